@@ -1,0 +1,117 @@
+//! The `mcp` provider: tool calls over sessions that are kept for each account.
+
+mod peer;
+mod tools;
+
+use std::sync::Arc;
+
+use domain::catalog::McpServer;
+use domain::{ConnectorId, SecretId, json, text};
+pub(crate) use peer::Peer;
+use peer::{Response, Session};
+use quick_cache::sync::Cache;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+pub(crate) use tools::read_tools;
+
+use crate::{Answer, Failure, FailureKind};
+
+const KEPT_SESSIONS: usize = 10_000;
+const ERROR_CHARS: usize = 2000;
+
+/// A session belongs to one credential of one connector, and never serves another.
+pub(crate) struct Sessions(Cache<(ConnectorId, Option<SecretId>), Arc<Session>>);
+
+impl Default for Sessions {
+    fn default() -> Self {
+        Self(Cache::new(KEPT_SESSIONS))
+    }
+}
+
+impl Sessions {
+    pub async fn call_tool(
+        &self,
+        connector: ConnectorId,
+        peer: &Peer<'_>,
+        server: Option<&McpServer>,
+        name: &str,
+        arguments: &str,
+    ) -> Result<Answer, Failure> {
+        let key = (connector, peer.credential.map(|credential| credential.id));
+        let name = json::to_string(&name);
+        let params = [r#"{"name":"#, &name, r#","arguments":"#, arguments, "}"];
+        let first = async {
+            match server.filter(|server| !server.keeps_sessions) {
+                Some(server) => Ok(Arc::new(Session { id: None, revision: Some(server.protocol_version.clone()) })),
+                None => handshake(peer).await,
+            }
+        };
+        let session = self.0.get_or_insert_async(&key, first).await?;
+        let response = match peer.request(&session, "tools/call", &params).await {
+            Err(failure) if is_forgotten(&session, &failure) => {
+                // Concurrent calls all hear of it, and only the first may drop the session, or each would start its own.
+                self.0.remove_if(&key, |kept| Arc::ptr_eq(kept, &session));
+                let session = self.0.get_or_insert_async(&key, handshake(peer)).await?;
+                peer.request(&session, "tools/call", &params).await?
+            }
+            response => response?,
+        };
+        answer(response)
+    }
+}
+
+/// However a handshake fails, the tool was not called.
+async fn handshake(peer: &Peer<'_>) -> Result<Arc<Session>, Failure> {
+    Box::pin(peer.handshake()).await.map(Arc::new).map_err(|failure| match failure.kind {
+        FailureKind::Dropped | FailureKind::Malformed => Failure {
+            kind: FailureKind::Unreachable,
+            message: "The MCP handshake failed, so the tool was not called.".into(),
+            ..failure
+        },
+        _ => failure,
+    })
+}
+
+/// Whether the server turned the request away for want of a session, without running the tool.
+fn is_forgotten(session: &Session, failure: &Failure) -> bool {
+    let names_session = || ["session", "initializ"].iter().any(|word| failure.message.to_lowercase().contains(word));
+    match failure.status {
+        Some(404) => session.id.is_some() || names_session(),
+        Some(400) => names_session(),
+        _ => false,
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ToolResult<'a> {
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+    #[serde(borrow)]
+    structured_content: Option<&'a RawValue>,
+    is_error: Option<bool>,
+}
+
+fn answer(response: Response) -> Result<Answer, Failure> {
+    let message = response.message::<ToolResult>()?;
+    let output =
+        message.result.as_ref().and_then(|result| result.structured_content.or(result.content)).map(RawValue::to_owned);
+    let reported_error = match (message.error, message.result) {
+        (Some(error), _) => Some(error.to_string()),
+        (_, Some(result)) if result.is_error == Some(true) => Some(error_text(result.content)),
+        _ => None,
+    };
+    let reported_error = reported_error.map(|error| text::shortened(&error, ERROR_CHARS).into_owned());
+    let data = RawValue::from_string(response.text).unwrap_or_default();
+    Ok(Answer { status: response.head.status.as_u16(), data, output, reported_error })
+}
+
+fn error_text(content: Option<&RawValue>) -> String {
+    #[derive(Deserialize)]
+    struct Part {
+        text: Option<String>,
+    }
+    let parts: Vec<Part> = content.and_then(|content| serde_json::from_str(content.get()).ok()).unwrap_or_default();
+    let text = parts.into_iter().filter_map(|part| part.text).collect::<Vec<_>>().join("\n");
+    if text.is_empty() { "The tool reported an error.".into() } else { text }
+}
