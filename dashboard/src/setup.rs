@@ -53,7 +53,10 @@ pub async fn submit(
     let made = match gateway.bootstrap(&email, password.clone()).await {
         Ok(made) => made,
         Err(refusal) => {
-            return Ok(render_refused(&refusal, &Setup { token: &token, email: &email, error: Some(&refusal.message) }));
+            return Ok(render_refused(
+                &refusal,
+                &Setup { token: &token, email: &email, error: Some(&refusal.message) },
+            ));
         }
     };
     // The token is shown only once, so it is shown even if signing in fails.

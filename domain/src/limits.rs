@@ -22,5 +22,9 @@ pub const SELECTOR_CHARS: usize = 256;
 pub const NOTE_CHARS: usize = 8000;
 /// Connectors in one manifest.
 pub const CONNECTORS: usize = 1000;
+/// The text of a `when` condition.
+pub const CONDITION_BYTES: usize = 16 << 10;
+/// How deeply a `when` condition may nest.
+pub const CONDITION_DEPTH: u16 = 24;
 /// Loop iterations in one evaluation of a `when` condition.
 pub const CONDITION_ITERATIONS: u64 = 100_000;

@@ -55,15 +55,20 @@ impl Content {
         }
     }
 
-    /// Text is whatever decodes cleanly in the charset that it declares, or else in UTF-8.
-    fn decode(head: &Parts, bytes: Vec<u8>, credential: Option<&Credential>) -> Self {
-        let media = content_type(head).filter(|media| media.contains(';')).and_then(|media| media.parse::<Mime>().ok());
-        let charset =
-            media.as_ref().and_then(|media| Encoding::for_label(media.get_param(mime::CHARSET)?.as_str().as_bytes()));
-        let bytes = match charset.unwrap_or(UTF_8).decode(&bytes) {
-            (text, _, false) if text.as_ptr() != bytes.as_ptr() => text.into_owned().into_bytes(),
-            _ => bytes,
-        };
+    /// Text is whatever decodes cleanly. Only a body that says it is text has its charset or byte order mark applied.
+    fn decode(head: &Parts, mut bytes: Vec<u8>, credential: Option<&Credential>) -> Self {
+        if let Some(media) = content_type(head)
+            .filter(|media| ["json", "text/", "xml", "charset"].iter().any(|sign| media.contains(sign)))
+        {
+            let media = media.contains(';').then(|| media.parse::<Mime>().ok()).flatten();
+            let charset =
+                media.and_then(|media| Encoding::for_label(media.get_param(mime::CHARSET)?.as_str().as_bytes()));
+            if let (text, _, false) = charset.unwrap_or(UTF_8).decode(&bytes)
+                && text.as_ptr() != bytes.as_ptr()
+            {
+                bytes = text.into_owned().into_bytes();
+            }
+        }
         String::from_utf8(redact(credential, bytes)).map_or_else(|other| Self::Binary(other.into_bytes()), Self::Text)
     }
 

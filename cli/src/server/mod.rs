@@ -54,7 +54,8 @@ pub struct Bootstrap {
 
 impl Serve {
     pub async fn run(self) -> Result<()> {
-        tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+        // Reporting that the operator's log cannot be written, as on a full disk, would panic.
+        tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false).init();
         let stop = stop_signal()?;
         let log = self.storage.open().await?;
         let (listener, address) = listen(&self.listen).await?;

@@ -4,7 +4,7 @@ use super::{
     AccountRef, ConnectorRef, CredentialPermit, Denial, Hold, NoAccount, Permit, ProjectScope, Reason, Request,
 };
 use crate::catalog::{Action, Binding, Catalog};
-use crate::connector::Declared;
+use crate::connector::{CatalogError, Declared};
 use crate::json::{self, Object};
 use crate::policy::{self, AccountVariable, Basis, CallerVariable, Judgement, Subject, Verdict};
 use crate::{ConnectionId, ConnectorId};
@@ -52,7 +52,8 @@ impl<'a> ProjectScope<'a> {
         let account = self.account_for(&connector, call.account.as_deref());
         let Some(catalog) = connector.catalog else {
             // A server may list its tools only to an account, and then connecting one is the remedy.
-            return Err(account.err().unwrap_or_else(|| unreadable(declared)));
+            let wants_account = declared.error.as_ref().is_some_and(|error| error.code == CatalogError::NEEDS_AUTH);
+            return Err(account.err().filter(|_| wants_account).unwrap_or_else(|| unreadable(declared)));
         };
         let action = catalog.action(&call.action).ok_or_else(|| Denial::no_action(&call.connector, &call.action))?;
         let account = account?;

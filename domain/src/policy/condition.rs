@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use cel::objects::{Key, Map};
-use cel::{Context, Env, Program, RuntimeOptions};
+use cel::{Context, Env, IdedExpr, ParseErrors, RuntimeOptions};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ use crate::access::CredentialKind;
 use crate::connection::OwnerType;
 use crate::identity::Email;
 use crate::json::Object;
-use crate::limits::CONDITION_ITERATIONS;
+use crate::limits::{CONDITION_BYTES, CONDITION_DEPTH, CONDITION_ITERATIONS};
 use crate::{ConnectionId, UserId};
 
 const VARIABLES: [&str; 4] = ["args", "risk", "account", "caller"];
@@ -33,7 +33,7 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
 pub struct Condition {
     source: String,
     #[serde(skip)]
-    program: Arc<OnceLock<Option<Program>>>,
+    program: Arc<OnceLock<Option<IdedExpr>>>,
 }
 
 pub struct AccountVariable<'a> {
@@ -51,7 +51,10 @@ pub struct CallerVariable<'a> {
 impl Condition {
     /// Refuses bad syntax, and names that could never be evaluated.
     pub fn compile(source: &str) -> Result<Self, String> {
-        let program = ENV.compile(source).map_err(|failure| match failure.errors.first() {
+        if source.len() > CONDITION_BYTES {
+            return Err(format!("is longer than {CONDITION_BYTES} bytes"));
+        }
+        let program = parse(source).map_err(|failure| match failure.errors.first() {
             Some(first) => format!("is not valid CEL: {}", first.msg),
             None => "is not valid CEL".to_owned(),
         })?;
@@ -69,11 +72,16 @@ impl Condition {
 
     /// None if it fails, runs out of iterations or yields anything but a boolean.
     pub(super) fn holds(&self, variables: &Context<'_, '_>) -> Option<bool> {
-        match self.program.get_or_init(|| ENV.compile(&self.source).ok()).as_ref()?.execute(variables) {
+        match variables.resolve(self.program.get_or_init(|| parse(&self.source).ok()).as_ref()?) {
             Ok(cel::Value::Bool(holds)) => Some(holds),
             _ => None,
         }
     }
+}
+
+/// Parsing and evaluation both recurse, on a worker's small stack.
+fn parse(source: &str) -> Result<IdedExpr, ParseErrors> {
+    ENV.parser().max_recursion_depth(CONDITION_DEPTH).parse(source)
 }
 
 impl PartialEq for Condition {
