@@ -8,7 +8,7 @@ use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, Secur
 use utoipa::openapi::{self, Content, Ref, ResponseBuilder};
 
 use crate::reply::{ErrorBody, json_bytes};
-use crate::session::COOKIE;
+use crate::session::SIGN_IN;
 
 pub const PATH: &str = "/v1/openapi.json";
 
@@ -24,7 +24,7 @@ pub fn serve(routes: openapi::OpenApi) -> impl Fn() -> std::future::Ready<Respon
     let mut document = Common::openapi().merge_from(routes);
     let components = document.components.get_or_insert_default();
     components.add_security_scheme("token", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
-    components.add_security_scheme("browser", SecurityScheme::ApiKey(ApiKey::Cookie(ApiKeyValue::new(COOKIE))));
+    components.add_security_scheme("browser", SecurityScheme::ApiKey(ApiKey::Cookie(ApiKeyValue::new(SIGN_IN.name))));
     let refusal = ResponseBuilder::new()
         .description("A refusal. It changed nothing.")
         .content("application/json", Content::new(Some(Ref::from_schema_name("Error"))))

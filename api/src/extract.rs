@@ -29,6 +29,9 @@ pub struct Peer(pub IpAddr);
 /// The caller, by bearer token or else by cookie.
 pub struct Auth(pub Caller);
 
+/// Whoever the cookie says is signed in, for routes that also serve those who are not.
+pub struct MaybeSignedIn(pub Option<Caller>);
+
 pub struct Path<T>(pub T);
 
 pub struct Query<T>(pub T);
@@ -45,6 +48,19 @@ impl FromRequestParts<Gateway> for Auth {
             false => session::from_cookie(gateway.links(), &parts.method, &parts.headers)?,
         };
         Ok(Self(gateway.identify(presented).await?))
+    }
+}
+
+impl FromRequestParts<Gateway> for MaybeSignedIn {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, ApiError> {
+        let caller =
+            async { gateway.identify(session::from_cookie(gateway.links(), &parts.method, &parts.headers)?).await };
+        match caller.await {
+            Err(refusal) if refusal.kind == RefusalKind::Unavailable => Err(refusal.into()),
+            caller => Ok(Self(caller.ok())),
+        }
     }
 }
 

@@ -9,8 +9,14 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 pub type Reply<T> = Result<Json<T>, ApiError>;
+pub type Made<T> = Result<Created<T>, ApiError>;
+pub type Done = Result<NoContent, ApiError>;
 
 pub struct Json<T>(pub T);
+
+pub struct Created<T>(pub T);
+
+pub struct NoContent(pub ());
 
 pub struct ApiError(pub Refusal);
 
@@ -50,6 +56,18 @@ pub fn json_bytes(body: impl Into<Body>) -> Response {
 impl<T: Serialize> IntoResponse for Json<T> {
     fn into_response(self) -> Response {
         json_bytes(json::to_string(&self.0))
+    }
+}
+
+impl<T: Serialize> IntoResponse for Created<T> {
+    fn into_response(self) -> Response {
+        (StatusCode::CREATED, Json(self.0)).into_response()
+    }
+}
+
+impl IntoResponse for NoContent {
+    fn into_response(self) -> Response {
+        StatusCode::NO_CONTENT.into_response()
     }
 }
 

@@ -31,6 +31,8 @@ enum Command {
     Serve(server::Serve),
     /// Make the first owner, organisation, project and token
     Bootstrap(server::Bootstrap),
+    /// Give a locked-out person a new password, as the operator
+    Recover(server::Recover),
     /// Try a disposable gateway with a sample service
     Demo(demo::Demo),
     /// Sign in to a gateway, and save the token
@@ -39,6 +41,22 @@ enum Command {
     Apply(client::Apply),
     /// List, connect and call connectors
     Connectors(client::Connectors),
+    /// Grant and revoke roles, and see who can use what
+    Access(client::Access),
+    /// Start, list and end agents' sessions
+    Sessions(client::Sessions),
+    /// See the calls that wait for your approval
+    Review(client::Review),
+    /// Invite, list and remove people
+    Members(client::Members),
+    /// Make groups of people
+    Groups(client::Groups),
+    /// Make callers that are not people
+    ServiceAccounts(client::ServiceAccounts),
+    /// List, create and choose projects
+    Projects(client::Projects),
+    /// Show who the gateway takes you for
+    Whoami(client::Whoami),
     /// Make, list and revoke personal tokens
     Tokens(client::Tokens),
 }
@@ -67,6 +85,15 @@ async fn run(command: Command, output: Output) -> anyhow::Result<Exit> {
         Command::Login(login) => login.run(output).await?,
         Command::Apply(apply) => return apply.run(output).await,
         Command::Connectors(connectors) => return connectors.run(output).await,
+        Command::Recover(command) => command.run(output).await?,
+        Command::Access(command) => command.run(output).await?,
+        Command::Sessions(command) => command.run(output).await?,
+        Command::Review(command) => command.run(output).await?,
+        Command::Members(command) => command.run(output).await?,
+        Command::Groups(command) => command.run(output).await?,
+        Command::ServiceAccounts(command) => command.run(output).await?,
+        Command::Projects(command) => command.run(output).await?,
+        Command::Whoami(command) => command.run(output).await?,
         Command::Tokens(tokens) => tokens.run(output).await?,
     }
     Ok(Exit::Success)

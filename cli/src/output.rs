@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use comfy_table::{ContentArrangement, Table, presets};
 use domain::{Refusal, json, text};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::client::Refused;
 
@@ -31,6 +32,11 @@ impl Output {
     /// Prints the value as JSON, or else what `for_people` makes of it.
     pub fn show<T: Serialize, D: Display>(self, value: &T, for_people: impl FnOnce(&T) -> D) {
         if self.json { print(json::to_string(value)) } else { say(for_people(value)) }
+    }
+
+    /// For a change that has no result of its own.
+    pub fn done(self, for_people: impl Display) {
+        self.show(&serde_json::json!({"ok": true}), |_| for_people);
     }
 
     pub fn report(self, error: &anyhow::Error) -> Exit {
@@ -77,6 +83,11 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
 /// The word by which the API knows an enum's value.
 pub fn word(value: impl Serialize) -> String {
     json::to_string(&value).trim_matches('"').to_owned()
+}
+
+/// The value that the API knows by this word.
+pub fn parsed<T: DeserializeOwned>(word: &str) -> Result<T, serde_json::Error> {
+    serde_json::from_value(word.into())
 }
 
 impl From<Exit> for ExitCode {

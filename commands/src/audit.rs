@@ -1,6 +1,7 @@
 //! Reading the audit feed.
 
 use domain::access::Caller;
+use domain::assignment::Role;
 use domain::{OrganisationId, Refusal};
 use projections::audit::{self, Filter, Page};
 
@@ -12,7 +13,7 @@ impl Gateway {
         self.await_outcomes().await;
         // The head comes first, so that the names are at least as new as every event that is read.
         let head = self.0.log.head().await?;
-        self.read(|model, now| model.audit(caller, organisation, now)).await?;
+        self.read_organisation(caller, organisation, Role::Admin, |_| Ok(())).await?;
         audit::page(&self.0.log, &self.0.live, organisation, filter, head).await
     }
 

@@ -1,6 +1,6 @@
 //! The links that the gateway hands out. They come from its public URL, never from a request's `Host`.
 
-use domain::{ExecutionId, Origin, ProjectId, web_url};
+use domain::{ConnectLinkId, ExecutionId, Origin, ProjectId, web_url};
 
 #[derive(Clone, Debug)]
 pub struct Links {
@@ -34,8 +34,16 @@ impl Links {
         format!("{}/projects/{project}/approvals/{call}", self.origin)
     }
 
-    pub fn connect(&self, project: ProjectId, slug: &str) -> String {
-        format!("{}/projects/{project}/connectors/{slug}/connect", self.origin)
+    pub(crate) fn connect(&self, project: ProjectId, link: ConnectLinkId) -> String {
+        format!("{}/projects/{project}/connect/{link}", self.origin)
+    }
+
+    pub(crate) fn invite(&self, token: &str) -> String {
+        format!("{}/invite?token={token}", self.origin)
+    }
+
+    pub fn open_id_callback(&self) -> String {
+        format!("{}/sign-in/oidc/callback", self.origin)
     }
 
     pub(crate) fn setup(&self, token: &str) -> String {

@@ -1,12 +1,13 @@
-//! Background work: deadlines, and the calls of nodes that died. Every node may do it, since each step is idempotent.
+//! Background work: deadlines, forfeited accounts, callbacks, and the calls of nodes that died. Every node may do it, since each step is idempotent.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
 use domain::call::{CallCommand, PendingCall};
-use domain::identity::{Token, TokenCommand};
-use domain::{ExecutionId, NodeId, Refusal, Stamp, Time};
-use store::{Append, BEAT, Due};
+use domain::identity::{Invite, InviteCommand, Token, TokenCommand};
+use domain::session::{Session, SessionCommand};
+use domain::{NodeId, Refusal, Stamp, Stream, Time};
+use store::{Append, BEAT};
 use tokio::time::Instant;
 
 use crate::Gateway;
@@ -20,6 +21,10 @@ type Watch = HashMap<NodeId, (i64, Instant)>;
 impl Gateway {
     /// Runs until it is dropped.
     pub async fn keep_up(&self) {
+        tokio::join!(self.keep_house(), self.deliver_callbacks());
+    }
+
+    async fn keep_house(&self) {
         let (mut watch, mut last) = (Watch::new(), Ok(()));
         loop {
             let recovered = self.recover_dead_nodes(&mut watch).await;
@@ -27,7 +32,7 @@ impl Gateway {
                 // Nobody could beat while the database was away.
                 watch.clear();
             }
-            let result = recovered.and(self.expire_due().await);
+            let result = recovered.and(self.expire_due().await).and(self.sweep_forfeited().await);
             if let (Err(refusal), true) = (&result, result != last) {
                 tracing::warn!("background work is waiting: {}", refusal.code);
             }
@@ -36,41 +41,46 @@ impl Gateway {
         }
     }
 
-    /// Records the expiry of every token and held call whose deadline has passed.
+    /// Records the expiry of every held call, token, invite and session whose deadline has passed.
     pub async fn expire_due(&self) -> Result<(), Refusal> {
         let now = self.now();
-        let mut previous = Vec::new();
-        loop {
-            let due = self.0.log.due(now).await?;
-            if due.is_empty() || due == previous {
-                return Ok(());
-            }
-            let (mut calls, mut tokens) = (Append::unfenced(), Vec::new());
-            for stream in &due {
-                match *stream {
-                    Due::Call(id) => self.expire_call(&mut calls, id, now).await?,
-                    Due::Token(id) => tokens.push(id),
-                }
-            }
-            self.0.log.append(calls).await?;
-            if !tokens.is_empty() {
-                self.change(Stamp::system(now), |_, plan| {
-                    tokens.iter().for_each(|id| plan.amend::<Token>(*id, TokenCommand::Expire { now }));
-                    Ok(())
-                })
-                .await?;
-            }
-            previous = due;
-        }
+        self.expire_calls(now).await?;
+        self.expire::<Token>(now, || TokenCommand::Expire { now }).await?;
+        self.expire::<Invite>(now, || InviteCommand::Expire { now }).await?;
+        self.expire::<Session>(now, || SessionCommand::Expire { now }).await
     }
 
-    async fn expire_call(&self, append: &mut Append, id: ExecutionId, now: Time) -> Result<(), Refusal> {
-        let mut call = self.0.log.load::<PendingCall>(id).await?;
-        append.execute(&mut call, CallCommand::Expire { now }, &Stamp::system(now)).await?;
-        if call.state.is_over(now) {
-            append.release(id);
+    async fn expire<A: Stream>(&self, now: Time, command: impl Fn() -> A::Command) -> Result<(), Refusal> {
+        while let Some(due) = Some(self.0.log.due::<A>(now).await?).filter(|due| !due.is_empty()) {
+            self.commit(Stamp::system(now), |_, plan| {
+                due.iter().for_each(|id| plan.amend::<A>(*id, command()));
+                Ok(())
+            })
+            .await?;
         }
         Ok(())
+    }
+
+    async fn expire_calls(&self, now: Time) -> Result<(), Refusal> {
+        let log = &self.0.log;
+        while let Some(due) = Some(log.due::<PendingCall>(now).await?).filter(|due| !due.is_empty()) {
+            let mut append = Append::unfenced();
+            for id in due {
+                let mut call = log.load::<PendingCall>(id).await?;
+                append.execute(&mut call, CallCommand::Expire { now }, &Stamp::system(now)).await?;
+                if call.state.is_over(now) {
+                    append.release(id);
+                }
+            }
+            log.append(append).await?;
+        }
+        Ok(())
+    }
+
+    /// For those that a node left behind when it died between a removal and the disconnection.
+    async fn sweep_forfeited(&self) -> Result<(), Refusal> {
+        self.0.live.refresh().await?;
+        self.disconnect_forfeited().await
     }
 
     async fn recover_dead_nodes(&self, watch: &mut Watch) -> Result<(), Refusal> {

@@ -1,12 +1,13 @@
-//! The page behind a denial's `connect_url`: a person enters the credential, so that the agent never sees it.
+//! The page behind a connect link: a person enters the credential, so that the agent never sees it.
 
 use api::extract::Path;
 use askama::Template;
 use axum::extract::State;
 use commands::{Gateway, NewConnection};
-use domain::ProjectId;
 use domain::connection::OwnerType;
+use domain::{ConnectLinkId, ProjectId};
 use projections::connectors::ConnectorView;
+use projections::links::{LinkStatus, LinkView};
 use secrecy::SecretString;
 use serde::Deserialize;
 
@@ -14,13 +15,15 @@ use crate::page::{Page, Posted, Visitor, filters, render, render_refused};
 
 #[derive(Template)]
 #[template(path = "connect.html")]
-struct Connect<'a> {
-    visitor: &'a Visitor,
-    connector: &'a ConnectorView,
-    label: &'a str,
+struct Connect {
+    visitor: Visitor,
+    link: LinkView,
+    connector: ConnectorView,
+    may_share: bool,
+    label: String,
     shared: bool,
-    error: Option<&'a str>,
-    done: bool,
+    error: Option<String>,
+    just_connected: bool,
 }
 
 #[derive(Deserialize)]
@@ -33,39 +36,41 @@ pub struct Account {
 pub async fn show(
     State(gateway): State<Gateway>,
     visitor: Visitor,
-    Path((project, slug)): Path<(ProjectId, String)>,
+    Path((project, id)): Path<(ProjectId, ConnectLinkId)>,
 ) -> Page {
-    let connector = gateway.connector(&visitor.caller, project, &slug).await?.connector;
-    Ok(render(&Connect {
-        visitor: &visitor,
-        connector: &connector,
-        label: &connector.name,
-        shared: false,
-        error: None,
-        done: false,
-    }))
+    Ok(render(&Connect::open(&gateway, visitor, project, id).await?))
 }
 
 pub async fn submit(
     State(gateway): State<Gateway>,
     visitor: Visitor,
-    Path((project, slug)): Path<(ProjectId, String)>,
+    Path((project, id)): Path<(ProjectId, ConnectLinkId)>,
     Posted(form): Posted<Account>,
 ) -> Page {
-    let connector = gateway.connector(&visitor.caller, project, &slug).await?.connector;
     let Account { label, owner_type, credential } = form;
     let request =
-        NewConnection { connector: slug, owner_type, label: Some(label.clone()), credential: Some(credential) };
-    let page = Connect {
-        visitor: &visitor,
-        connector: &connector,
-        label: &label,
-        shared: owner_type == OwnerType::Project,
-        error: None,
-        done: true,
-    };
-    Ok(match gateway.add_connection(&visitor.caller, project, request).await {
-        Ok(_) => render(&page),
-        Err(refusal) => render_refused(&refusal, &Connect { error: Some(&refusal.message), done: false, ..page }),
+        NewConnection { owner_type, label: Some(label.clone()), principals: Vec::new(), credential: Some(credential) };
+    let used = gateway.use_link(&visitor.caller, project, id, request).await;
+    let page = Connect::open(&gateway, visitor, project, id).await?;
+    Ok(match used {
+        Ok(()) => render(&Connect { just_connected: true, ..page }),
+        Err(refusal) => render_refused(
+            &refusal,
+            &Connect { label, shared: owner_type == OwnerType::Project, error: Some(refusal.message.clone()), ..page },
+        ),
     })
+}
+
+impl Connect {
+    async fn open(
+        gateway: &Gateway,
+        visitor: Visitor,
+        project: ProjectId,
+        id: ConnectLinkId,
+    ) -> Result<Self, domain::Refusal> {
+        let (link, connector, may_share) = gateway.open_link(&visitor.caller, project, id).await?;
+        let label = link.label.as_ref().map_or(connector.name.as_str(), |label| label.as_str()).to_owned();
+        let shared = may_share && link.owner_type == OwnerType::Project;
+        Ok(Self { visitor, link, connector, may_share, label, shared, error: None, just_connected: false })
+    }
 }

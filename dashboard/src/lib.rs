@@ -1,9 +1,12 @@
 //! The web pages: plain forms over the same commands as the API, with no script and nothing from elsewhere.
 
+mod account;
 mod approval;
 mod arguments;
 mod connect;
 mod home;
+mod invite;
+mod open_id;
 mod page;
 mod setup;
 mod sign_in;
@@ -24,8 +27,12 @@ pub fn router() -> Router<Gateway> {
         .route("/", get(home::show))
         .route("/setup", get(setup::show).post(setup::submit))
         .route("/sign-in", get(sign_in::show).post(sign_in::submit))
+        .route("/sign-in/oidc", post(open_id::begin))
+        .route("/sign-in/oidc/callback", get(open_id::finish))
+        .route("/invite", get(invite::show).post(invite::submit))
+        .route("/account", get(account::show).post(account::submit))
         .route("/sign-out", post(sign_in::sign_out))
         .route("/projects/{project}/approvals/{call}", get(approval::show).post(approval::submit))
-        .route("/projects/{project}/connectors/{slug}/connect", get(connect::show).post(connect::submit))
+        .route("/projects/{project}/connect/{link}", get(connect::show).post(connect::submit))
         .route("/assets/style.css", get(style))
 }

@@ -10,8 +10,8 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use commands::Gateway;
 use domain::access::Caller;
 use domain::catalog::escape;
-use domain::identity::Email;
 use domain::{Refusal, RefusalKind};
+use projections::people::Me;
 use serde::de::DeserializeOwned;
 
 const POLICY: &str =
@@ -22,7 +22,7 @@ pub type Page = Result<Response, Problem>;
 /// A signed-in person. Anyone else is sent to sign in, and then brought back.
 pub struct Visitor {
     pub caller: Caller,
-    pub email: Email,
+    pub me: Me,
 }
 
 /// A form that was sent from one of the gateway's own pages.
@@ -72,7 +72,7 @@ impl FromRequestParts<Gateway> for Visitor {
         let visitor = async {
             let caller =
                 gateway.identify(session::from_cookie(gateway.links(), &parts.method, &parts.headers)?).await?;
-            Ok(Self { email: gateway.me(&caller).await?.email, caller })
+            Ok(Self { me: gateway.me(&caller).await?, caller })
         };
         visitor.await.map_err(|refusal: Refusal| match refusal.kind {
             RefusalKind::Unauthenticated => {

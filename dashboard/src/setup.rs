@@ -1,7 +1,7 @@
 //! The page behind the set-up link: it makes the first owner, and signs them in.
 
 use api::extract::{Peer, Query};
-use api::session::set_cookie;
+use api::session::SIGN_IN;
 use askama::Template;
 use axum::extract::State;
 use axum::response::IntoResponse;
@@ -64,6 +64,6 @@ pub async fn submit(
         .sign_in(&email, password, from)
         .await
         .ok()
-        .map(|signed_in| set_cookie(gateway.links(), Some(signed_in.cookie)));
+        .map(|signed_in| SIGN_IN.set(gateway.links(), Some(signed_in.cookie)));
     Ok((cookie, render(&Done { origin: gateway.links().origin(), token: &made.token })).into_response())
 }

@@ -1,11 +1,11 @@
 //! Signing in and out.
 
 use api::extract::{Peer, Query};
-use api::session::set_cookie;
+use api::session::SIGN_IN;
 use askama::Template;
 use axum::extract::State;
 use axum::response::{IntoResponse, Redirect, Response};
-use commands::Gateway;
+use commands::{Gateway, SignedIn};
 use secrecy::SecretString;
 use serde::Deserialize;
 
@@ -18,6 +18,7 @@ struct SignIn<'a> {
     next: &'a str,
     error: Option<&'a str>,
     needs_setup: bool,
+    offers_open_id: bool,
 }
 
 #[derive(Deserialize)]
@@ -36,27 +37,40 @@ pub struct Credentials {
 
 pub async fn show(State(gateway): State<Gateway>, Query(to): Query<Destination>) -> Page {
     let needs_setup = gateway.setup_link().await?.is_some();
-    Ok(render(&SignIn { email: "", next: &to.next, error: None, needs_setup }))
+    Ok(render(&SignIn {
+        email: "",
+        next: &to.next,
+        error: None,
+        needs_setup,
+        offers_open_id: gateway.offers_open_id(),
+    }))
 }
 
 pub async fn submit(State(gateway): State<Gateway>, Peer(from): Peer, Posted(form): Posted<Credentials>) -> Response {
     let Credentials { email, password, next } = form;
     match gateway.sign_in(&email, password, from).await {
-        Ok(signed_in) => {
-            // After the public origin, a path that starts with a slash cannot lead to another site.
-            let path = Some(next.as_str())
-                .filter(|next| next.starts_with('/') && next.bytes().all(|byte| byte.is_ascii_graphic()));
-            let target = format!("{}{}", gateway.links().origin(), path.unwrap_or("/"));
-            (set_cookie(gateway.links(), Some(signed_in.cookie)), Redirect::to(&target)).into_response()
-        }
+        Ok(signed_in) => enter(&gateway, signed_in, &next),
         Err(refusal) => render_refused(
             &refusal,
-            &SignIn { email: &email, next: &next, error: Some(&refusal.message), needs_setup: false },
+            &SignIn {
+                email: &email,
+                next: &next,
+                error: Some(&refusal.message),
+                needs_setup: false,
+                offers_open_id: gateway.offers_open_id(),
+            },
         ),
     }
 }
 
+/// After the public origin, a path that starts with a slash cannot lead to another site.
+pub fn enter(gateway: &Gateway, signed_in: SignedIn, next: &str) -> Response {
+    let path = Some(next).filter(|next| next.starts_with('/') && next.bytes().all(|byte| byte.is_ascii_graphic()));
+    let target = format!("{}{}", gateway.links().origin(), path.unwrap_or("/"));
+    (SIGN_IN.set(gateway.links(), Some(signed_in.cookie)), Redirect::to(&target)).into_response()
+}
+
 pub async fn sign_out(State(gateway): State<Gateway>, visitor: Visitor) -> Page {
     gateway.sign_out(&visitor.caller).await?;
-    Ok((set_cookie(gateway.links(), None), Redirect::to("/sign-in")).into_response())
+    Ok((SIGN_IN.set(gateway.links(), None), Redirect::to("/sign-in")).into_response())
 }

@@ -25,6 +25,9 @@ pub struct Account {
     pub owner: Owner,
     pub label: Label,
     pub is_default: bool,
+    /// A shared account is for everyone until it is first narrowed. From then on only its assignments count, even if
+    /// none is left, until someone asks for it to be opened again.
+    pub restricted: bool,
     pub credential: Option<Credential>,
 }
 
@@ -46,6 +49,10 @@ pub enum OwnerType {
 }
 
 impl Owner {
+    pub fn member(self) -> Option<UserId> {
+        if let Self::Member(user) = self { Some(user) } else { None }
+    }
+
     pub fn kind(self) -> OwnerType {
         match self {
             Self::Project => OwnerType::Project,
@@ -87,8 +94,21 @@ impl Label {
 }
 
 pub enum ConnectionCommand {
-    Add { connector: ConnectorId, owner: Owner, label: Label, is_default: bool },
+    Add {
+        connector: ConnectorId,
+        owner: Owner,
+        label: Label,
+        is_default: bool,
+    },
     StoreCredential(Credential),
+    Rename(Label),
+    /// Makes it a shared account, for everyone or only for its audience. A private one is the default if it is the `first`.
+    Share {
+        restricted: bool,
+        first: bool,
+    },
+    /// It is about to get an assignment.
+    Restrict,
     SetDefault(bool),
     Disconnect,
 }
@@ -99,6 +119,9 @@ pub enum ConnectionCommand {
 pub enum ConnectionEvent {
     Added { connector: ConnectorId, owner: Owner, label: Label, is_default: bool },
     CredentialStored { credential: Credential, erased: Option<SecretId> },
+    Renamed { old: Label, new: Label },
+    Shared { restricted: bool, is_default: bool },
+    Restricted {},
     DefaultChanged { is_default: bool },
     Disconnected { erased: Option<SecretId> },
 }
@@ -129,6 +152,19 @@ impl Aggregate for Connection {
             (ConnectionCommand::StoreCredential(credential), _) => {
                 ConnectionEvent::CredentialStored { credential, erased }
             }
+            (ConnectionCommand::Rename(new), Some(account)) if account.label == new => return Ok(()),
+            (ConnectionCommand::Rename(new), Some(account)) => {
+                ConnectionEvent::Renamed { old: account.label.clone(), new }
+            }
+            (ConnectionCommand::Share { restricted, first }, Some(account)) => {
+                let is_default = if account.owner == Owner::Project { account.is_default } else { first };
+                ConnectionEvent::Shared { restricted, is_default }
+            }
+            (ConnectionCommand::Restrict, Some(account)) if account.owner != Owner::Project => {
+                return Err(Refusal::not_found("shared connection"));
+            }
+            (ConnectionCommand::Restrict, Some(account)) if account.restricted => return Ok(()),
+            (ConnectionCommand::Restrict, _) => ConnectionEvent::Restricted {},
             (ConnectionCommand::SetDefault(wanted), Some(account)) if account.is_default == wanted => return Ok(()),
             (ConnectionCommand::SetDefault(is_default), _) => ConnectionEvent::DefaultChanged { is_default },
             (ConnectionCommand::Disconnect, _) => ConnectionEvent::Disconnected { erased },
@@ -140,11 +176,17 @@ impl Aggregate for Connection {
     fn apply(&mut self, event: ConnectionEvent) {
         match (event, self.account.as_mut().map(Arc::make_mut)) {
             (ConnectionEvent::Added { connector, owner, label, is_default }, _) => {
-                self.account = Some(Account { connector, owner, label, is_default, credential: None }.into());
+                self.account =
+                    Some(Account { connector, owner, label, is_default, restricted: false, credential: None }.into());
             }
             (ConnectionEvent::CredentialStored { credential, .. }, Some(account)) => {
                 account.credential = Some(credential)
             }
+            (ConnectionEvent::Renamed { new, .. }, Some(account)) => account.label = new,
+            (ConnectionEvent::Shared { restricted, is_default }, Some(account)) => {
+                (account.owner, account.restricted, account.is_default) = (Owner::Project, restricted, is_default);
+            }
+            (ConnectionEvent::Restricted {}, Some(account)) => account.restricted = true,
             (ConnectionEvent::DefaultChanged { is_default }, Some(account)) => account.is_default = is_default,
             (ConnectionEvent::Disconnected { .. }, _) => (self.account, self.disconnected) = (None, true),
             (_, None) => {}
@@ -159,7 +201,7 @@ impl Stream for Connection {
     fn erases(event: &ConnectionEvent) -> Option<SecretId> {
         match event {
             ConnectionEvent::CredentialStored { erased, .. } | ConnectionEvent::Disconnected { erased } => *erased,
-            ConnectionEvent::Added { .. } | ConnectionEvent::DefaultChanged { .. } => None,
+            _ => None,
         }
     }
 }

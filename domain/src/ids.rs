@@ -46,6 +46,11 @@ ids! {
     OrganisationId,
     ProjectId,
     UserId,
+    GroupId,
+    ServiceAccountId,
+    InviteId,
+    AssignmentId,
+    SessionId,
     TokenId,
     /// One failed sign-in.
     AttemptId,
@@ -53,6 +58,9 @@ ids! {
     ConnectionId,
     /// One call, from its decision to its outcome.
     ExecutionId,
+    ConnectLinkId,
+    /// One message to a session's `callback_url`, however often it is attempted.
+    CallbackId,
     /// A row of the vault.
     SecretId,
 }

@@ -8,6 +8,9 @@ use serde_json::error::Category;
 use crate::Refusal;
 use crate::limits::JSON_DEPTH;
 
+/// serde_json would read an object with such a key as a number, or as further JSON.
+const RESERVED: &str = "$serde_json::private::";
+
 pub type Object = serde_json::Map<String, Value>;
 
 /// Numbers keep every digit that the caller wrote.
@@ -15,6 +18,9 @@ pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Refusal> {
     if nests_too_deeply(text.as_bytes()) {
         let message = format!("The JSON nests more than {JSON_DEPTH} levels deep. Flatten it.");
         return Err(Refusal::invalid("json_too_deep", message));
+    }
+    if has_reserved_key(text) {
+        return Err(Refusal::invalid("invalid_request", format!("A key cannot start with `{RESERVED}`.")));
     }
     serde_json::from_str(text).map_err(|cause| match cause.classify() {
         Category::Data => Refusal::invalid("invalid_request", format!("The request is not as expected: {cause}.")),
@@ -43,6 +49,17 @@ fn nests_too_deeply(text: &[u8]) -> bool {
             _ => {}
         }
         depth > JSON_DEPTH
+    })
+}
+
+/// A quote that no backslash precedes, and that `$` follows in either spelling, opens a string.
+fn has_reserved_key(text: &str) -> bool {
+    let starts =
+        [r#""$"#, r#""\u0024"#].into_iter().flat_map(|start| memchr::memmem::find_iter(text.as_bytes(), start));
+    starts.filter(|at| !text[..*at].ends_with('\\')).any(|at| {
+        let mut strings = serde_json::Deserializer::from_str(&text[at..]).into_iter::<String>();
+        strings.next().is_some_and(|key| key.is_ok_and(|key| key.starts_with(RESERVED)))
+            && text[at + strings.byte_offset()..].trim_start().starts_with(':')
     })
 }
 

@@ -3,8 +3,11 @@
 //! Nothing here does I/O or reads a clock or a random source, so every decision can be made again from the log.
 
 pub mod access;
+pub mod assignment;
 pub mod call;
+pub mod callback;
 pub mod catalog;
+pub mod connect_link;
 pub mod connection;
 pub mod connector;
 mod digest;
@@ -17,6 +20,7 @@ pub mod manifest;
 mod origin;
 pub mod policy;
 mod refusal;
+pub mod session;
 mod stream;
 pub mod text;
 mod time;

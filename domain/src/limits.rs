@@ -20,6 +20,8 @@ pub const NAME_CHARS: usize = 120;
 pub const SELECTOR_CHARS: usize = 256;
 /// An agent's explanation of a held call, or an approver's note.
 pub const NOTE_CHARS: usize = 8000;
+/// The people, groups and agents that one request shares an account with.
+pub const AUDIENCE: usize = 1000;
 /// Connectors in one manifest.
 pub const CONNECTORS: usize = 1000;
 /// The text of a `when` condition.

@@ -28,6 +28,11 @@ pub fn name(text: &str) -> Result<String, String> {
     Ok(text.to_owned())
 }
 
+/// The `name` field of a request.
+pub fn name_field(text: &str) -> Result<String, Refusal> {
+    name(text).map_err(|why| Refusal::invalid("invalid_request", format!("`name` {why}.")))
+}
+
 /// Refuses a request field that is longer than its limit.
 pub fn at_most(field: &str, text: &str, chars: usize) -> Result<(), Refusal> {
     if text.len() > chars && text.chars().nth(chars).is_some() {

@@ -38,7 +38,7 @@ CREATE TABLE open_streams (
     claim          TEXT UNIQUE,
     project        TEXT
 ) STRICT;
-CREATE INDEX open_streams_due ON open_streams (due);
+CREATE INDEX open_streams_due ON open_streams (aggregate_type, due);
 CREATE INDEX open_streams_project ON open_streams (project, aggregate_id) WHERE project IS NOT NULL;
 
 CREATE TABLE vault (

@@ -1,10 +1,16 @@
 //! Account lists. None of them has a field that could hold a credential.
 
-use domain::ConnectionId;
 use domain::access::{AccountRef, ConnectorRef, ProjectScope};
-use domain::connection::{Label, OwnerType};
+use domain::assignment::Object;
+use domain::connection::{Label, Owner, OwnerType};
+use domain::{AssignmentId, ConnectionId, Refusal};
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
+
+use crate::Names;
+use crate::assignments::PrincipalView;
+
+const PAGE: usize = 1000;
 
 /// The account that a call runs as.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -23,8 +29,18 @@ pub struct ConnectionView {
     /// The login that the provider reports. A key or token reports none.
     pub connected_as: Option<String>,
     pub status: ConnectionStatus,
-    /// Whether the caller may call as this account.
+    /// Whether it is shared with everyone in the project. If not, an empty `shared_with` means nobody.
+    pub everyone: bool,
+    pub shared_with: Vec<Share>,
+    /// False for an account that the caller sees only because they manage it.
     pub usable: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Share {
+    pub assignment_id: AssignmentId,
+    #[serde(flatten)]
+    pub principal: PrincipalView,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -38,6 +54,8 @@ pub enum ConnectionStatus {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct ConnectionList {
     pub connections: Vec<ConnectionView>,
+    /// Present if there are more.
+    pub next_cursor: Option<ConnectionId>,
 }
 
 /// The accounts that a call can run as, starting with the one that it would take.
@@ -45,6 +63,18 @@ pub struct ConnectionList {
 pub struct AccountList {
     pub connector: String,
     pub accounts: Vec<ConnectionView>,
+    /// Present if there are more.
+    pub next_cursor: Option<ConnectionId>,
+}
+
+#[derive(Debug, Default, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Filter {
+    /// Only the connector with this slug.
+    pub connector: Option<String>,
+    /// The `next_cursor` of the page before.
+    pub cursor: Option<ConnectionId>,
 }
 
 impl From<AccountRef<'_>> for AccountUsed {
@@ -53,24 +83,66 @@ impl From<AccountRef<'_>> for AccountUsed {
     }
 }
 
-pub fn connections(scope: &ProjectScope<'_>) -> ConnectionList {
-    let of_connector = |connector| scope.accounts(&connector).into_iter().map(move |found| view(&connector, found));
-    ConnectionList { connections: scope.connectors().flat_map(of_connector).collect() }
+pub fn connections(scope: &ProjectScope<'_>, names: &Names, filter: &Filter) -> Result<ConnectionList, Refusal> {
+    let connectors = scope.visible_connectors(filter.connector.as_deref())?;
+    let ids = connectors.iter().flat_map(|connector| scope.listed_accounts(connector));
+    let (connections, next_cursor) = page(scope, names, ids, filter.cursor, PAGE)?;
+    Ok(ConnectionList { connections, next_cursor })
 }
 
-pub fn usable<'a>(scope: &ProjectScope<'a>, connector: &ConnectorRef<'a>) -> AccountList {
-    let accounts =
-        scope.accounts(connector).into_iter().filter(AccountRef::is_connected).map(|found| view(connector, found));
-    AccountList { connector: connector.declared.declaration.slug.clone(), accounts: accounts.collect() }
+/// At most `limit`, or a page.
+pub fn usable<'a>(
+    scope: &ProjectScope<'a>,
+    names: &Names,
+    connector: &ConnectorRef<'a>,
+    cursor: Option<ConnectionId>,
+    limit: Option<usize>,
+) -> Result<AccountList, Refusal> {
+    let admitted = scope.admits(connector).is_ok();
+    let ids = scope
+        .usable_accounts(connector)
+        .take_while(|_| admitted)
+        .filter(AccountRef::is_connected)
+        .map(|found| found.id);
+    let (accounts, next_cursor) = page(scope, names, ids, cursor, limit.unwrap_or(PAGE))?;
+    Ok(AccountList { connector: connector.declared.declaration.slug.clone(), accounts, next_cursor })
 }
 
-fn view(connector: &ConnectorRef<'_>, found: AccountRef<'_>) -> ConnectionView {
-    ConnectionView {
+pub fn connection(scope: &ProjectScope<'_>, names: &Names, id: ConnectionId) -> Option<ConnectionView> {
+    let (connector, found) = scope.visible_account(id)?;
+    let audience = scope.grants().on(Object::Connection(id));
+    let shared_with: Vec<_> = audience
+        .map(|(principal, assignment_id, _)| Share { assignment_id, principal: PrincipalView::of(principal, names) })
+        .collect();
+    let for_project =
+        || shared_with.iter().any(|share| share.principal.principal_type == domain::assignment::PrincipalType::Project);
+    Some(ConnectionView {
         account: found.into(),
         connector: connector.declared.declaration.slug.clone(),
         is_default: found.account.is_default,
         connected_as: None,
         status: if found.is_connected() { ConnectionStatus::Active } else { ConnectionStatus::NeedsAuth },
-        usable: true,
+        everyone: found.account.owner == Owner::Project && (!found.account.restricted || for_project()),
+        usable: scope.admits(&connector).is_ok() && scope.reaches(found).is_some(),
+        shared_with,
+    })
+}
+
+fn page(
+    scope: &ProjectScope<'_>,
+    names: &Names,
+    mut ids: impl Iterator<Item = ConnectionId>,
+    cursor: Option<ConnectionId>,
+    limit: usize,
+) -> Result<(Vec<ConnectionView>, Option<ConnectionId>), Refusal> {
+    if cursor.is_some_and(|cursor| !ids.any(|id| id == cursor)) {
+        return Err(Refusal::invalid(
+            "invalid_cursor",
+            "The account at `cursor` is no longer in the list. Start from the first page.",
+        ));
     }
+    let mut views = ids.filter_map(|id| connection(scope, names, id));
+    let page: Vec<_> = views.by_ref().take(limit).collect();
+    let next_cursor = views.next().and(page.last()).map(|last| last.account.connection_id);
+    Ok((page, next_cursor))
 }

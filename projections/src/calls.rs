@@ -1,11 +1,13 @@
 //! One call, as its stream tells it: its status, and what an approver needs to see.
 
+use domain::access::Actor;
 use domain::call::{Arguments, Choice, Facts, PendingCall, Status};
 use domain::catalog::Risk;
 use domain::identity::Email;
 use domain::json::Object;
 use domain::policy::Basis;
-use domain::{ExecutionId, Position, ProjectId, Refusal, Sealed, Stamp, Time, UserId};
+use domain::session::Session;
+use domain::{ExecutionId, ProjectId, Refusal, Sealed, SessionId, Stamp, Time};
 use heck::ToSnakeCase;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -38,7 +40,8 @@ pub struct CallRecord {
     pub id: ExecutionId,
     pub call: PendingCall,
     pub facts: Facts,
-    pub requester: UserId,
+    pub requester: Actor,
+    pub session: Option<SessionId>,
     pub requested_at: Time,
 }
 
@@ -49,7 +52,10 @@ pub struct CallView {
     pub connector: String,
     pub action: String,
     pub account: Option<AccountUsed>,
-    pub requested_by: Option<Email>,
+    /// The address of a person, or the name of a service account.
+    pub requested_by: String,
+    /// If an agent made the call.
+    pub session_id: Option<SessionId>,
     pub requested_at: Time,
     /// When a pending or approved call expires.
     pub expires_at: Option<Time>,
@@ -63,10 +69,11 @@ pub struct ApprovalList {
     pub next_cursor: Option<ExecutionId>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct ApprovalView {
     #[serde(flatten)]
     pub call: CallView,
+    pub agent: Option<String>,
     pub connector_name: Option<String>,
     /// The connector's origin.
     pub endpoint: Option<String>,
@@ -85,6 +92,7 @@ pub struct ApprovalView {
 
 /// The sealed parts of a held call, opened.
 pub struct Opened {
+    agent: Option<String>,
     args: Option<Object>,
     context: Option<String>,
     note: Option<String>,
@@ -93,9 +101,9 @@ pub struct Opened {
 impl CallRecord {
     pub async fn load(log: &Log, project: ProjectId, id: ExecutionId) -> Result<Self, Refusal> {
         let (mut loaded, opened) = log.load_with_stamp::<PendingCall>(id).await?;
-        match (loaded.state.facts.take(), opened) {
-            (Some(facts), Some(Stamp { at, user: Some(requester), .. })) if facts.project == project => {
-                Ok(Self { id, call: loaded.state, facts, requester, requested_at: at })
+        match (loaded.state.facts.take(), opened, opened.and_then(|stamp| stamp.actor())) {
+            (Some(facts), Some(Stamp { at, session, .. }), Some(requester)) if facts.project == project => {
+                Ok(Self { id, call: loaded.state, facts, requester, session, requested_at: at })
             }
             _ => Err(Refusal::not_found("call")),
         }
@@ -103,12 +111,8 @@ impl CallRecord {
 
     pub fn view(&self, names: &Names, now: Time) -> CallView {
         let account = self.facts.connection.and_then(|id| {
-            let connection = names.connections.get(&id)?;
-            Some(AccountUsed {
-                connection_id: id,
-                label: connection.label.clone(),
-                owner_type: connection.owner.kind(),
-            })
+            let (label, owner) = names.connections.get(&id)?.states.latest();
+            Some(AccountUsed { connection_id: id, label: label.clone(), owner_type: owner.kind() })
         });
         CallView {
             execution_id: self.id,
@@ -116,7 +120,8 @@ impl CallRecord {
             connector: self.facts.slug.clone(),
             action: self.facts.action.clone(),
             account,
-            requested_by: names.users.get(&self.requester).cloned(),
+            requested_by: names.of(&self.requester.principal()).to_owned(),
+            session_id: self.session,
             requested_at: self.requested_at,
             expires_at: self.call.deadline,
             upstream_status: self.call.outcome.and_then(|outcome| outcome.status),
@@ -133,7 +138,12 @@ impl CallRecord {
         args.iter_mut().for_each(mask);
         let context = self.call.request.as_ref().and_then(|request| request.context.as_ref());
         let note = self.call.ruling.as_ref().and_then(|ruling| ruling.note.as_ref());
+        let session = match self.session {
+            Some(id) => log.load::<Session>(id).await?.state.terms,
+            None => None,
+        };
         Ok(Opened {
+            agent: session.map(|terms| terms.agent.to_string()),
             args,
             context: unseal(log, self.id, Purpose::Context, context).await?,
             note: unseal(log, self.id, Purpose::Note, note).await?,
@@ -141,17 +151,18 @@ impl CallRecord {
     }
 
     /// None unless the call was held.
-    pub fn approval(&self, opened: Opened, names: &Names, reader: UserId, now: Time) -> Option<ApprovalView> {
+    pub fn approval(&self, opened: Opened, names: &Names, reader: Actor, now: Time) -> Option<ApprovalView> {
         let connector = self.facts.connector.and_then(|id| names.connectors.get(&id));
         Some(ApprovalView {
             call: self.view(names, now),
-            connector_name: connector.map(|connector| connector.name_at(Position::MAX).to_owned()),
+            agent: opened.agent,
+            connector_name: connector.map(|connector| connector.names.latest().clone()),
             endpoint: connector.map(|connector| connector.origin.to_string()),
             risk: self.call.request.as_ref()?.risk,
             held_by: self.facts.basis,
             args: opened.args,
             approval_context: opened.context,
-            may_approve: self.call.accepts(Choice::Approve, reader),
+            may_approve: reader.user().is_some_and(|user| self.call.accepts(Choice::Approve, user)),
             decided_by: self.call.ruling.as_ref().and_then(|ruling| names.users.get(&ruling.by)).cloned(),
             note: opened.note,
         })

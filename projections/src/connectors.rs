@@ -93,17 +93,13 @@ pub(crate) struct Shelved {
 pub fn list(scope: &ProjectScope<'_>) -> ConnectorList {
     ConnectorList {
         revision: scope.project().revision,
-        connectors: scope.connectors().map(|connector| view(scope, &connector)).collect(),
+        connectors: scope
+            .visible_connectors(None)
+            .unwrap_or_default()
+            .iter()
+            .map(|connector| view(scope, connector))
+            .collect(),
     }
-}
-
-pub fn find<'a>(scope: &ProjectScope<'a>, slug: &str) -> Result<ConnectorRef<'a>, Refusal> {
-    scope.connector(slug).ok_or_else(|| Denial::no_connector(&text::shortened(slug, 80)).into())
-}
-
-/// Every connector, or only the named one.
-pub fn select<'a>(scope: &ProjectScope<'a>, only: Option<&str>) -> Result<Vec<ConnectorRef<'a>>, Refusal> {
-    only.map_or_else(|| Ok(scope.connectors().collect()), |slug| Ok(vec![find(scope, slug)?]))
 }
 
 pub fn detail<'a>(scope: &ProjectScope<'a>, connector: &ConnectorRef<'a>) -> ConnectorDetail {
@@ -118,7 +114,7 @@ pub fn detail<'a>(scope: &ProjectScope<'a>, connector: &ConnectorRef<'a>) -> Con
 pub fn view<'a>(scope: &ProjectScope<'a>, connector: &ConnectorRef<'a>) -> ConnectorView {
     let (declared, declaration) = (connector.declared, &connector.declared.declaration);
     let lacks_account =
-        connector.needs_account() && scope.choose(connector, None).is_err_and(|why| why == NoAccount::NoneUsable);
+        connector.needs_account() && scope.choose(connector, None).is_err_and(|why| why != NoAccount::Ambiguous);
     let suspension =
         declared.suspension_notice().map(|message| CatalogError { code: "connector_suspended".into(), message });
     let error = suspension.or_else(|| declared.error.clone());
@@ -136,25 +132,29 @@ pub fn view<'a>(scope: &ProjectScope<'a>, connector: &ConnectorRef<'a>) -> Conne
         endpoint: declared.origin.to_string(),
         auth_type: <&str>::from(&declaration.settings.auth).to_owned(),
         status,
-        connected: in_service(connector).is_some() && !lacks_account,
+        connected: in_service(connector).is_some() && !lacks_account && scope.admits(connector).is_ok(),
         actions: declared.catalog.as_ref().map_or(0, |catalog| catalog.actions),
         warnings: declared.catalog.as_ref().map(|catalog| catalog.warnings.clone()).unwrap_or_default(),
         error,
     }
 }
 
-fn in_service<'a>(connector: &ConnectorRef<'a>) -> Option<&'a Arc<Catalog>> {
+pub(crate) fn in_service<'a>(connector: &ConnectorRef<'a>) -> Option<&'a Arc<Catalog>> {
     connector.catalog.filter(|_| connector.declared.declaration.enabled && connector.declared.suspension.is_none())
 }
 
 impl Shelf {
-    /// Every connector that is in service, or only the named one.
+    /// Every connector that is in service and that the caller may call, or only the named one.
     pub fn of(scope: &ProjectScope<'_>, only: Option<&str>) -> Result<Self, Refusal> {
-        let shelved = select(scope, only)?.into_iter().filter_map(|connector| {
-            let (slug, digest) =
-                (connector.declared.declaration.slug.clone(), connector.declared.catalog.as_ref()?.digest);
-            Some(Shelved { slug, digest, catalog: in_service(&connector)?.clone() })
-        });
+        let shelved = scope
+            .visible_connectors(only)?
+            .into_iter()
+            .filter(|connector| only.is_some() || scope.admits(connector).is_ok())
+            .filter_map(|connector| {
+                let (slug, digest) =
+                    (connector.declared.declaration.slug.clone(), connector.declared.catalog.as_ref()?.digest);
+                Some(Shelved { slug, digest, catalog: in_service(&connector)?.clone() })
+            });
         Ok(Self(shelved.collect()))
     }
 

@@ -27,20 +27,24 @@ pub struct Live {
 pub struct State {
     pub model: Model,
     pub names: Names,
+    /// The link at the model's position, by which a log that was restored and written to again is told from the old one.
+    link: Option<Digest>,
 }
 
 impl Live {
     /// Reads only the control streams that have not ended, so it takes no longer for past calls or expired tokens.
     pub async fn open(log: Log) -> Result<Self, StoreError> {
         let (mut state, head) = (State::default(), log.control_head().await?);
-        loop {
-            let page = log.read(Rows::LiveControl, state.model.position(), head).await?;
-            if page.is_empty() {
-                break;
-            }
-            page.into_iter().for_each(|recorded| state.apply(recorded));
+        let mut page = log.read(Rows::LiveControl, 0, head).await?;
+        while let Some(after) = page.last().map(|last| last.position) {
+            // The next page is read while this one is folded.
+            let next = log.read(Rows::LiveControl, after, head);
+            let (next, ()) =
+                tokio::join!(biased; next, async { page.into_iter().for_each(|recorded| state.apply(recorded)) });
+            page = next?;
         }
         state.model.skip_to(head);
+        state.link = log.link_at(head).await?;
         let catalogs = load_catalogs(&log, state.model.wanted_catalogs()).await?;
         state.model.supply_catalogs(catalogs);
         Ok(Self { log, state: RwLock::new(state), begun: AtomicU64::new(0), finished: Mutex::new((0, Ok(()))) })
@@ -74,11 +78,19 @@ impl Live {
         if events.is_empty() {
             return Ok(());
         }
+        let (seen, link) = {
+            let state = self.read();
+            (state.model.position(), state.link)
+        };
+        let (found, next_link) = tokio::try_join!(self.log.link_at(seen), self.log.link_at(after))?;
+        if found != link {
+            return Err(StoreError::rewound(seen));
+        }
         let (mut latest, mut touches_connectors) = (HashMap::new(), false);
         for recorded in &events {
             if let Event::Connector(id, event) = &recorded.event {
                 touches_connectors = true;
-                if let ConnectorEvent::CatalogRead(catalog) = &**event {
+                if let ConnectorEvent::CatalogRead(catalog) = event {
                     latest.insert(*id, catalog.digest);
                 }
             }
@@ -87,6 +99,7 @@ impl Live {
         let catalogs = load_catalogs(&self.log, latest.into_values().collect()).await?;
         let mut state = self.state.write();
         events.into_iter().for_each(|recorded| state.apply(recorded));
+        state.link = next_link;
         if touches_connectors {
             state.model.supply_catalogs(catalogs);
         }

@@ -1,17 +1,25 @@
-//! What a person sees of themselves: their projects and their tokens.
+//! What a caller sees of themselves: who they are, their projects and their tokens.
 
-use domain::access::{Caller, CredentialKind, Model, Need, ProjectRole};
-use domain::identity::{Email, Scope};
-use domain::{OrganisationId, ProjectId, Refusal, Time, TokenId, UserId};
+use domain::access::{Caller, CredentialKind, Model, Need};
+use domain::assignment::Role;
+use domain::identity::Scope;
+use domain::{OrganisationId, ProjectId, Refusal, SessionId, Time, TokenId};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::State;
+use crate::assignments::PrincipalView;
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Me {
-    pub user_id: UserId,
-    pub email: Email,
+    /// For a session's token, whoever started the session.
+    #[serde(flatten)]
+    pub who: PrincipalView,
     pub credential_kind: CredentialKind,
     pub scope: Scope,
+    pub session_id: Option<SessionId>,
+    pub has_password: bool,
+    pub has_open_id: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -24,7 +32,8 @@ pub struct ProjectView {
     pub project_id: ProjectId,
     pub name: String,
     pub account_id: OrganisationId,
-    pub role: ProjectRole,
+    /// `member` or `manager`. A session is a member, whoever started it.
+    pub role: Role,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -40,9 +49,17 @@ pub struct TokenView {
     pub expires_at: Option<Time>,
 }
 
-pub fn me(model: &Model, caller: &Caller, now: Time) -> Result<Me, Refusal> {
-    let email = model.profile(caller, Need::Execute, now)?.email.clone();
-    Ok(Me { user_id: caller.user(), email, credential_kind: caller.kind(), scope: caller.scope() })
+pub fn me(State { model, names, .. }: &State, caller: &Caller, now: Time) -> Result<Me, Refusal> {
+    model.check(caller, Need::Execute, now)?;
+    let profile = caller.actor().user().and_then(|user| model.user(user));
+    Ok(Me {
+        who: PrincipalView::of(&caller.actor().principal(), names),
+        credential_kind: caller.kind(),
+        scope: caller.scope(),
+        session_id: caller.session(),
+        has_password: profile.is_some_and(|profile| profile.password.is_some()),
+        has_open_id: profile.is_some_and(|profile| profile.open_id.is_some()),
+    })
 }
 
 pub fn projects(model: &Model, caller: &Caller, now: Time) -> Result<ProjectList, Refusal> {
@@ -50,15 +67,18 @@ pub fn projects(model: &Model, caller: &Caller, now: Time) -> Result<ProjectList
         project_id: scope.id,
         name: scope.project().name.clone(),
         account_id: scope.organisation,
-        role: scope.role,
+        role: if caller.session().is_some() { Role::Member } else { scope.role },
     });
     Ok(ProjectList { projects: projects.collect() })
 }
 
 pub fn tokens(model: &Model, caller: &Caller, now: Time) -> Result<TokenList, Refusal> {
-    let personal =
-        model.tokens(caller, now)?.into_iter().filter(|(_, grant)| grant.kind == CredentialKind::PersonalAccessToken);
-    let tokens = personal.map(|(token_id, grant)| TokenView {
+    model.person(caller, Need::Member, now)?;
+    let live = model
+        .directory()
+        .tokens_of(caller.actor())
+        .filter(|(_, grant)| grant.kind == CredentialKind::PersonalAccessToken && grant.is_live(now));
+    let tokens = live.map(|(token_id, grant)| TokenView {
         token_id,
         name: grant.name.clone(),
         scope: grant.scope,

@@ -19,6 +19,8 @@ use crate::{Failure, FailureKind};
 
 /// Shorter text is too likely to occur in honest data for replies to be searched for it.
 const SHORTEST_REDACTED: usize = 8;
+const FILLERS: [&str; 5] = ["api_token", "x-oauth-basic", "api", "token", "none"];
+const KEY_LIKE: usize = 20;
 const REDACTED: &[u8] = b"[redacted]";
 
 pub struct Credential {
@@ -41,8 +43,12 @@ impl Credential {
         let whole = value.expose_secret();
         let basic = STANDARD.encode(whole);
         let mut forms = vec![whole, basic.trim_end_matches('=')];
-        // With `user:password` the secret is the password, or the user where the password is a mere filler.
-        forms.extend(whole.split_once(':').map(|(user, password)| if password.len() > 1 { password } else { user }));
+        // Some services take the key as the user, with a filler for a password. An ordinary user name is no secret.
+        if let Some((user, password)) = whole.split_once(':') {
+            let is_filler = password.len() <= 1 || FILLERS.contains(&password);
+            forms.extend((!is_filler).then_some(password));
+            forms.extend((is_filler || user.len() >= KEY_LIKE && !user.contains('@')).then_some(user));
+        }
         let forms = forms.into_iter().filter(|form| form.len() >= SHORTEST_REDACTED).map(Form::new).collect();
         Self { id, value, forms }
     }

@@ -7,7 +7,7 @@ use domain::limits::REPLY_BYTES;
 use http::header::{DATE, RETRY_AFTER};
 use http::response::Parts;
 
-use crate::egress::Blocked;
+use crate::egress::{Blocked, MAX_REDIRECTS};
 
 /// How much of an upstream's error is passed on.
 const EXCERPT_CHARS: usize = 4000;
@@ -28,7 +28,7 @@ pub enum FailureKind {
     /// The stored credential does not suit the connector's present `auth`.
     BadCredential,
     Timeout,
-    /// The connection dropped after the request left.
+    /// The request left, and nothing says how it ended.
     Dropped,
     TooLarge,
     /// A status other than 2xx.
@@ -86,6 +86,10 @@ impl Failure {
         let message =
             format!("The reply is larger than {} MiB. Ask for a smaller page, or filter it.", REPLY_BYTES >> 20);
         Self::new(FailureKind::TooLarge, message)
+    }
+
+    pub(crate) fn too_many_redirects() -> Self {
+        Self::new(FailureKind::Status, format!("The URL redirects more than {MAX_REDIRECTS} times."))
     }
 
     pub(crate) fn dropped() -> Self {

@@ -4,9 +4,11 @@ mod credential;
 pub mod egress;
 mod failure;
 mod mcp;
+mod open_id;
 mod openapi;
 mod reply;
 mod rest;
+mod webhook;
 
 use std::time::Duration;
 
@@ -16,8 +18,10 @@ use domain::catalog::Catalog;
 use domain::connector::{Declaration, Source};
 use egress::{Egress, Guard};
 pub use failure::{Failure, FailureKind};
+pub use open_id::{OpenIdAttempt, OpenIdClient};
 pub use reply::Answer;
 use url::Url;
+pub use webhook::webhook_secret;
 
 pub struct Outbound {
     egress: Egress,
@@ -36,7 +40,7 @@ pub struct Import {
 impl Outbound {
     /// `timeout` covers one whole call, or one whole reading of a catalogue.
     pub fn new(guard: Guard, timeout: Duration) -> Result<Self, rustls::Error> {
-        Ok(Self { egress: Egress::new(guard)?, timeout, mcp: mcp::Sessions::default() })
+        Ok(Self { egress: Egress::new(guard)?, timeout, mcp: mcp::Sessions::new(timeout / 2) })
     }
 
     /// Refuses a URL that can be seen to be blocked without resolving its host.
@@ -79,12 +83,14 @@ impl Outbound {
     }
 
     async fn in_time<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-        tokio::time::timeout(self.timeout, work).await.unwrap_or_else(|_| {
-            let message = format!(
-                "No complete answer came within {} s. The request may have been carried out.",
-                self.timeout.as_secs_f32()
-            );
-            Err(Failure::new(FailureKind::Timeout, message))
-        })
+        within(self.timeout, work).await
     }
+}
+
+async fn within<T>(limit: Duration, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
+        let message =
+            format!("No complete answer came within {} s. The request may have been carried out.", limit.as_secs_f32());
+        Err(Failure::new(FailureKind::Timeout, message))
+    })
 }

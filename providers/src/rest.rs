@@ -17,12 +17,36 @@ pub(crate) async fn call(
     egress: &Egress,
     connector: &Declared,
     credential: Option<&Credential>,
+    request: HttpRequest,
+) -> Result<Answer, Failure> {
+    let mut carried_out = None;
+    exchange(egress, connector, credential, request, &mut carried_out).await.map_err(|failure| match carried_out {
+        // Reported as a plain failure, this would invite the caller to repeat a write that has probably happened.
+        Some(status) => {
+            let message = format!(
+                "The write was answered with {status}, which usually means that it was carried out. {}",
+                failure.message
+            );
+            Failure::new(FailureKind::Dropped, message).with_status(status)
+        }
+        None => failure,
+    })
+}
+
+async fn exchange(
+    egress: &Egress,
+    connector: &Declared,
+    credential: Option<&Credential>,
     mut request: HttpRequest,
+    carried_out: &mut Option<StatusCode>,
 ) -> Result<Answer, Failure> {
     let settings = &connector.declaration.settings;
     let (mut head, mut body) = egress.send(authorise(request.clone(), settings, credential)?).await?;
     let (mut hops, mut at_home) = (0, true);
     while let Some(target) = redirect(&head, &request.url) {
+        if !request.method.is_safe() && matches!(head.status, StatusCode::FOUND | StatusCode::SEE_OTHER) {
+            *carried_out = Some(head.status);
+        }
         hops += 1;
         at_home &= request.url.parse().is_ok_and(|from: Url| from.origin() == target.origin());
         let shown = String::from_utf8_lossy(&redact(credential, target.to_string().into_bytes())).into_owned();

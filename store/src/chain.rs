@@ -43,8 +43,9 @@ impl Row {
         link
     }
 
-    pub fn follows(&self, keys: &Keys, previous: Digest, position: Position) -> bool {
-        link_in(&self.metadata) == Some(self.expected_link(keys, previous, position))
+    /// The row's link, if it is the right one.
+    pub fn checked_link(&self, keys: &Keys, previous: Digest, position: Position) -> Option<Digest> {
+        link_in(&self.metadata).filter(|link| *link == self.expected_link(keys, previous, position))
     }
 
     fn expected_link(&self, keys: &Keys, previous: Digest, position: Position) -> Digest {

@@ -11,6 +11,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, Executor, PgConnection, PgPool, SqlitePool};
 
+use crate::scanners::Scanners;
 use crate::{Keys, MasterKey, StoreError, random};
 
 /// How long any one exchange with the database may take before it counts as unavailable.
@@ -26,7 +27,7 @@ pub enum Location {
 pub struct Database(pub(crate) Engine);
 
 pub(crate) enum Engine {
-    Sqlite { pool: SqlitePool, streams: SqliteEventRepository, path: PathBuf },
+    Sqlite { pool: SqlitePool, streams: SqliteEventRepository, scanners: Scanners },
     Postgres { pool: PgPool, streams: PostgresEventRepository },
 }
 
@@ -66,7 +67,11 @@ impl Database {
                     .connect_with(options)
                     .await?;
                 migrations::SQLITE.run(&pool).await.map_err(not_migrated)?;
-                Engine::Sqlite { streams: SqliteEventRepository::new(pool.clone()), pool, path: path.clone() }
+                Engine::Sqlite {
+                    streams: SqliteEventRepository::new(pool.clone()),
+                    pool,
+                    scanners: Scanners::new(path.clone()),
+                }
             }
             Location::Postgres(url) => {
                 let options = url
@@ -106,6 +111,9 @@ impl Database {
     }
 
     pub(crate) async fn close(&self) {
+        if let Engine::Sqlite { scanners, .. } = &self.0 {
+            scanners.close();
+        }
         let _ = on_pool!(self, |pool| {
             pool.close().await;
             Ok::<(), StoreError>(())

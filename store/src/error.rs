@@ -20,6 +20,16 @@ pub enum StoreError {
     Unreadable(String),
 }
 
+impl StoreError {
+    /// An event that this node has acted on is no longer in the log, as after a restore from backup.
+    pub fn rewound(position: Position) -> Self {
+        Self::Damaged {
+            position,
+            cause: "the log no longer has it; restart the gateway to go on from the log as it is now".into(),
+        }
+    }
+}
+
 impl From<sqlx::Error> for StoreError {
     fn from(cause: sqlx::Error) -> Self {
         match cause.as_database_error() {

@@ -8,6 +8,7 @@ mod error;
 mod flight;
 mod keys;
 mod read;
+mod scanners;
 mod sealer;
 mod streams;
 mod vault;
@@ -24,7 +25,6 @@ pub use flight::{InFlight, Presence};
 pub use keys::{Keys, MasterKey, random};
 pub use read::Rows;
 pub use sealer::{Purpose, Sealer};
-pub use streams::Due;
 pub use writer::BEAT;
 use writer::{Errand, Queue, Writer};
 

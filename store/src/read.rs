@@ -1,11 +1,13 @@
 //! Reading the log in order. A damaged event is an error that names its position, and is never skipped.
 
+use std::sync::Arc;
+
 use domain::{Digest, Event, Position, Recorded};
-use futures_util::{Stream, TryStreamExt};
+use futures_util::TryStreamExt;
 
 use crate::chain::{self, Row};
-use crate::database::on_pool;
-use crate::{Log, StoreError};
+use crate::database::{Engine, on_pool, patiently};
+use crate::{Keys, Log, StoreError};
 
 /// A page ends early once it holds this much, since a held call's arguments can be large.
 const PAGE_BYTES: usize = 8 << 20;
@@ -54,11 +56,36 @@ impl Log {
                 "WHERE c.live AND c.position > $1 AND c.position <= $2 ORDER BY c.position LIMIT $3"
             ),
         };
-        let page = on_pool!(self.0.database, |pool| {
-            page(sqlx::query_as(sql).bind(after).bind(up_to).bind(PAGE_ROWS).fetch(pool)).await
-        })?;
-        let mut previous = Digest::default();
-        page.into_iter().map(|columns| self.check_and_decode(columns, &mut previous)).collect()
+        match &self.0.database.0 {
+            Engine::Postgres { pool, .. } => {
+                let mut page = Page::new(self.0.keys.clone());
+                let mut rows = sqlx::query_as(sql).bind(after).bind(up_to).bind(PAGE_ROWS).fetch(pool);
+                patiently(async {
+                    while page.has_room()
+                        && let Some(columns) = rows.try_next().await?
+                    {
+                        page.add(columns)?;
+                    }
+                    Ok::<_, StoreError>(page.events)
+                })
+                .await
+            }
+            // sqlx hands each SQLite row across threads, which costs several times what reading it does.
+            Engine::Sqlite { scanners, .. } => {
+                let mut page = Page::new(self.0.keys.clone());
+                let scan = scanners.run(move |connection| {
+                    let mut statement = connection.prepare_cached(sql)?;
+                    let mut rows = statement.query((after, up_to, PAGE_ROWS))?;
+                    while page.has_room()
+                        && let Some(row) = rows.next()?
+                    {
+                        page.add(row.try_into()?)?;
+                    }
+                    Ok(page.events)
+                });
+                scan.await
+            }
+        }
     }
 
     /// The position of the last event, or 0.
@@ -71,7 +98,8 @@ impl Log {
         self.number("SELECT coalesce(max(position), 0) FROM control_events").await
     }
 
-    pub(crate) async fn link_at(&self, position: Position) -> Result<Option<Digest>, StoreError> {
+    /// None if the log is not that long.
+    pub async fn link_at(&self, position: Position) -> Result<Option<Digest>, StoreError> {
         let sql = "SELECT CAST(metadata AS TEXT) FROM events WHERE position = $1";
         let metadata: Option<String> =
             on_pool!(self.0.database, |pool| sqlx::query_scalar(sql).bind(position).fetch_optional(pool).await)?;
@@ -81,8 +109,26 @@ impl Log {
     async fn number(&self, sql: &str) -> Result<i64, StoreError> {
         on_pool!(self.0.database, |pool| sqlx::query_scalar(sql).fetch_one(pool).await)
     }
+}
 
-    fn check_and_decode(&self, columns: Columns, previous: &mut Digest) -> Result<Recorded, StoreError> {
+struct Page {
+    keys: Arc<Keys>,
+    events: Vec<Recorded>,
+    bytes: usize,
+    /// The link of the last row.
+    link: Digest,
+}
+
+impl Page {
+    fn new(keys: Arc<Keys>) -> Self {
+        Self { keys, events: Vec::new(), bytes: 0, link: Digest::default() }
+    }
+
+    fn has_room(&self) -> bool {
+        self.bytes < PAGE_BYTES
+    }
+
+    fn add(&mut self, columns: Columns) -> Result<(), StoreError> {
         let (position, aggregate_type, aggregate_id, sequence, event_type, event_version, payload, metadata, before) =
             columns;
         let damaged = |cause: String| StoreError::Damaged { position, cause };
@@ -95,24 +141,19 @@ impl Log {
             payload,
             metadata,
         };
-        let before = before.as_deref().and_then(chain::link_in).unwrap_or(*previous);
-        if !row.follows(self.keys(), before, position) {
-            return Err(damaged("it, or the event before it, is not as it was written".into()));
-        }
-        *previous = chain::link_in(&row.metadata).unwrap_or_default();
+        let before = before.as_deref().and_then(chain::link_in).unwrap_or(self.link);
+        self.link = row
+            .checked_link(&self.keys, before, position)
+            .ok_or_else(|| damaged("it, or the event before it, is not as it was written".into()))?;
         let event = Event::decode(&row.aggregate_type, &row.aggregate_id, &row.event_version, &row.payload);
         let stamp = serde_json::from_str(&row.metadata).map_err(|cause| damaged(cause.to_string()))?;
-        Ok(Recorded { position, sequence, stamp, event: event.map_err(|cause| damaged(cause.to_string()))? })
+        self.events.push(Recorded {
+            position,
+            sequence,
+            stamp,
+            event: event.map_err(|cause| damaged(cause.to_string()))?,
+        });
+        self.bytes += row.payload.len();
+        Ok(())
     }
-}
-
-async fn page(mut rows: impl Stream<Item = Result<Columns, sqlx::Error>> + Unpin) -> Result<Vec<Columns>, sqlx::Error> {
-    let (mut page, mut bytes) = (Vec::new(), 0);
-    while bytes < PAGE_BYTES
-        && let Some(row) = rows.try_next().await?
-    {
-        bytes += row.6.len();
-        page.push(row);
-    }
-    Ok(page)
 }

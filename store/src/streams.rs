@@ -1,22 +1,12 @@
 //! Finding single streams: by id, by claim, by project or by deadline.
 
-use cqrs_es::Aggregate;
 use cqrs_es::persist::{PersistedEventRepository, PersistenceError};
-use domain::call::PendingCall;
-use domain::identity::Token;
-use domain::{Digest, ExecutionId, ProjectId, Stamp, Stream, Time, TokenId};
+use domain::{Digest, ExecutionId, ProjectId, Stamp, Stream, Time};
 use uuid::Uuid;
 
 use crate::append::id_text;
 use crate::database::{Engine, on_pool, patiently};
 use crate::{Loaded, Log, StoreError};
-
-/// A stream whose deadline has passed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Due {
-    Call(ExecutionId),
-    Token(TokenId),
-}
 
 impl Log {
     /// A stream without events loads as the aggregate's default.
@@ -68,17 +58,16 @@ impl Log {
         ids.iter().map(|id| stream_id(id)).collect()
     }
 
-    /// Some of the streams whose deadline has passed, the longest overdue first.
-    pub async fn due(&self, now: Time) -> Result<Vec<Due>, StoreError> {
-        let sql = "SELECT aggregate_type, aggregate_id FROM open_streams WHERE due <= $1 ORDER BY due LIMIT 256";
-        let rows: Vec<(String, String)> =
-            on_pool!(self.0.database, |pool| sqlx::query_as(sql).bind(now.millis()).fetch_all(pool).await)?;
-        let due = |(kind, id): (String, String)| match kind.as_str() {
-            PendingCall::TYPE => stream_id(&id).map(Due::Call),
-            Token::TYPE => stream_id(&id).map(Due::Token),
-            _ => Err(StoreError::Unreadable(format!("the open stream {id}"))),
-        };
-        rows.into_iter().map(due).collect()
+    /// Some of the streams of this kind whose deadline has passed, the longest overdue first.
+    pub async fn due<A: Stream>(&self, now: Time) -> Result<Vec<A::Id>, StoreError> {
+        let sql =
+            "SELECT aggregate_id FROM open_streams WHERE aggregate_type = $1 AND due <= $2 ORDER BY due LIMIT 256";
+        let ids: Vec<String> = on_pool!(self.0.database, |pool| sqlx::query_scalar(sql)
+            .bind(A::TYPE)
+            .bind(now.millis())
+            .fetch_all(pool)
+            .await)?;
+        ids.iter().map(|id| stream_id(id)).collect()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use domain::access::CredentialPermit;
 use domain::identity::Profile;
+use domain::session::Terms;
 use domain::{Digest, SecretId};
 use secrecy::{ExposeSecret, SecretString};
 
@@ -40,11 +41,15 @@ impl Append {
 impl Log {
     /// None if the credential has been erased since the permit was given.
     pub async fn open_credential(&self, permit: &CredentialPermit) -> Result<Option<SecretString>, StoreError> {
-        self.open_secret(permit.secret()).await
+        self.open_secret(Some(permit.secret())).await
     }
 
     pub async fn password_hash(&self, profile: &Profile) -> Result<Option<SecretString>, StoreError> {
         self.open_secret(profile.password).await
+    }
+
+    pub async fn callback_url(&self, session: &Terms) -> Result<Option<SecretString>, StoreError> {
+        self.open_secret(session.callback).await
     }
 
     pub async fn blob(&self, digest: Digest) -> Result<Vec<u8>, StoreError> {
@@ -52,7 +57,8 @@ impl Log {
         content.ok_or_else(|| StoreError::Unreadable(format!("the blob {digest}")))
     }
 
-    async fn open_secret(&self, id: SecretId) -> Result<Option<SecretString>, StoreError> {
+    async fn open_secret(&self, id: Option<SecretId>) -> Result<Option<SecretString>, StoreError> {
+        let Some(id) = id else { return Ok(None) };
         let plain = self.open_row(SELECT_SECRET, &id.to_string()).await?;
         let text = |plain| String::from_utf8(plain).map_err(|_| StoreError::Unreadable(format!("the secret {id}")));
         plain.map(|plain| text(plain).map(SecretString::from)).transpose()

@@ -36,7 +36,7 @@ impl Travel {
         let outbound =
             Outbound::new(Guard::new(vec!["127.0.0.0/8".parse().unwrap()]), Duration::from_secs(60)).unwrap();
         let gateway =
-            Gateway::open(app.storage.log().await, outbound, Links::parse(&app.server.origin).unwrap(), clock)
+            Gateway::open(app.storage.log().await, outbound, Links::parse(&app.server.origin).unwrap(), None, clock)
                 .await
                 .unwrap();
         let cookie = gateway.sign_in(EMAIL, PASSWORD.into(), HERE).await.unwrap().cookie;

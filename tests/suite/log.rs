@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use beeuni_tests::{Engine, Storage, on_both_engines};
-use domain::access::CredentialKind;
+use domain::access::{Actor, CredentialKind};
 use domain::call::{Arguments, CallCommand, Ending, Facts, Outcome, PendingCall, Status};
 use domain::identity::*;
 use domain::{Digest, ExecutionId, Position, Recorded, Stamp, Stream, Time};
@@ -205,11 +205,14 @@ async fn a_secret_opens_only_in_its_own_row(engine: Engine) {
     use secrecy::ExposeSecret;
     let storage = Storage::new(engine).await;
     let log = storage.log().await;
-    let [first, second] =
-        [(); 2].map(|()| Profile { email: Email::parse("a@example.com").unwrap(), password: new_id() });
+    let [first, second] = [(); 2].map(|()| Profile {
+        email: Email::parse("a@example.com").unwrap(),
+        password: Some(new_id()),
+        open_id: None,
+    });
     let mut append = Append::unfenced();
-    append.put_secret(log.keys(), first.password, &"first-secret-marker".into());
-    append.put_secret(log.keys(), second.password, &"second-secret-marker".into());
+    append.put_secret(log.keys(), first.password.unwrap(), &"first-secret-marker".into());
+    append.put_secret(log.keys(), second.password.unwrap(), &"second-secret-marker".into());
     let blob = append.put_blob(log.keys(), b"a-blob-with-a-marker".to_vec());
     log.append(append).await.unwrap();
     assert_eq!(log.password_hash(&first).await.unwrap().unwrap().expose_secret(), "first-secret-marker");
@@ -217,7 +220,10 @@ async fn a_secret_opens_only_in_its_own_row(engine: Engine) {
     assert!(!storage.holds("first-secret-marker").await && !storage.holds("a-blob-with-a-marker").await);
 
     storage
-        .tamper(&format!("UPDATE vault SET sealed = (SELECT sealed FROM vault WHERE id = '{}')", first.password))
+        .tamper(&format!(
+            "UPDATE vault SET sealed = (SELECT sealed FROM vault WHERE id = '{}')",
+            first.password.unwrap()
+        ))
         .await;
     assert!(matches!(log.password_hash(&second).await, Err(StoreError::Unreadable(_))));
 }
@@ -265,9 +271,9 @@ async fn a_dead_nodes_calls_are_marked_unknown(engine: Engine) {
 
 async fn start_up_reads_no_ended_stream(engine: Engine) {
     let storage = Storage::new(engine).await;
-    let (log, user, mut token) = (storage.log().await, new_id(), Loaded::<Token>::new(new_id()));
+    let (log, owner, mut token) = (storage.log().await, Actor::User(new_id()), Loaded::<Token>::new(new_id()));
     let grant = Grant {
-        user,
+        owner,
         kind: CredentialKind::PersonalAccessToken,
         name: "t".into(),
         hash: Digest::default(),
@@ -277,7 +283,7 @@ async fn start_up_reads_no_ended_stream(engine: Engine) {
     log.append(control(0).await).await.unwrap();
     log.append(with(Append::decided_at(1), &mut token, TokenCommand::Issue { grant, now: NOW }).await).await.unwrap();
     log.append(activity(Append::unfenced()).await).await.unwrap();
-    log.append(with(Append::decided_at(2), &mut token, TokenCommand::Revoke { by: user }).await).await.unwrap();
+    log.append(with(Append::decided_at(2), &mut token, TokenCommand::Revoke { owner }).await).await.unwrap();
     assert_eq!(positions(&read_all(&log, Rows::LiveControl).await.unwrap()), [1]);
     assert_eq!(positions(&read_all(&log, Rows::Control).await.unwrap()), [1, 2, 4]);
     assert_eq!(projections::Live::open(log).await.unwrap().read().model.position(), 4);
@@ -288,10 +294,22 @@ async fn a_log_that_went_backwards_is_not_written_to(engine: Engine) {
     let log = storage.log().await;
     log.append(control(0).await).await.unwrap();
     log.append(control(1).await).await.unwrap();
+    let (idle, live) = (storage.log().await, projections::Live::open(log.clone()).await.unwrap());
     storage.tamper("DELETE FROM events WHERE position = 2; DELETE FROM control_events WHERE position = 2").await;
     assert!(matches!(
         log.append(activity(Append::decided_at(2)).await).await,
         Err(StoreError::Damaged { position: 2, .. })
     ));
-    assert_eq!(storage.log().await.append(control(1).await).await, Ok(2), "a node that starts afresh can go on");
+    assert!(matches!(
+        idle.append(activity(Append::decided_at(2)).await).await,
+        Err(StoreError::Damaged { position: 2, .. })
+    ));
+    let afresh = storage.log().await;
+    for seen in [1, 2] {
+        assert_eq!(afresh.append(control(seen).await).await, Ok(seen + 1), "a node that starts afresh can go on");
+    }
+    assert!(
+        matches!(live.refresh().await, Err(StoreError::Damaged { position: 2, .. })),
+        "the old model does not take the new events"
+    );
 }

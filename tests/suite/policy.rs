@@ -1,6 +1,6 @@
 //! Which verdict a call gets.
 
-use domain::access::CredentialKind;
+use domain::access::{Actor, CredentialKind};
 use domain::catalog::Risk;
 use domain::connection::OwnerType;
 use domain::identity::Email;
@@ -17,8 +17,12 @@ fn judged(mut root: Value, mut connector: Value, action: &str, risk: Risk, args:
     root["connectors"] = json!([connector]);
     let (manifest, email) = (Manifest::parse(&root.to_string()).unwrap(), Email::parse("owner@example.com").unwrap());
     let account = Some(AccountVariable { id: Uuid::nil().into(), label: "Production", owner_type: OwnerType::Project });
-    let caller =
-        CallerVariable { id: Uuid::nil().into(), email: &email, credential_kind: CredentialKind::PersonalAccessToken };
+    let caller = CallerVariable {
+        actor: Actor::User(Uuid::nil().into()),
+        email: Some(&email),
+        agent: None,
+        credential_kind: CredentialKind::PersonalAccessToken,
+    };
     judge(
         &manifest.guardrails,
         &manifest.connectors[0],

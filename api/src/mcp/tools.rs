@@ -6,16 +6,13 @@ use commands::{Call, Gateway};
 use domain::access::{CallRequest, Caller};
 use domain::json::Object;
 use domain::{ProjectId, Refusal};
-use projections::accounts::ConnectionView;
+use projections::accounts::AccountUsed;
 use projections::connectors::{ActionView, ConnectorView};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::result::ToolResult;
-
-/// How many accounts each connector shows in a list of all of them.
-const FIRST_ACCOUNTS: usize = 5;
 
 pub static LIST: LazyLock<Value> =
     LazyLock::new(|| serde_json::from_str(include_str!("tools.json")).unwrap_or_default());
@@ -62,8 +59,17 @@ struct Connectors {
 struct WithAccounts {
     #[serde(flatten)]
     connector: ConnectorView,
-    account_count: usize,
-    accounts: Vec<ConnectionView>,
+    accounts: Vec<Account>,
+    has_more_accounts: bool,
+}
+
+/// What a model needs in order to choose one.
+#[derive(Serialize)]
+struct Account {
+    #[serde(flatten)]
+    account: AccountUsed,
+    is_default: bool,
+    connected_as: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -107,12 +113,15 @@ async fn browse(
             let ListConnectors { project_id, connector: only } = parse(arguments)?;
             let listed = gateway.connectors_with_accounts(caller, project_id, only.as_deref()).await?;
             let connectors = listed.into_iter().map(|(mut connector, list)| {
-                let (account_count, mut accounts) = (list.accounts.len(), list.accounts);
                 if only.is_none() {
-                    accounts.truncate(FIRST_ACCOUNTS);
                     connector.warnings.clear();
                 }
-                WithAccounts { connector, account_count, accounts }
+                let accounts = list.accounts.into_iter().map(|view| Account {
+                    account: view.account,
+                    is_default: view.is_default,
+                    connected_as: view.connected_as,
+                });
+                WithAccounts { connector, accounts: accounts.collect(), has_more_accounts: list.next_cursor.is_some() }
             });
             ToolResult::of(&Connectors { connectors: connectors.collect() })
         }

@@ -2,23 +2,14 @@
 
 use axum::extract::State;
 use commands::Gateway;
-use domain::ExecutionId;
 use domain::call::Choice;
 use projections::calls::{ApprovalList, ApprovalView, CallView};
 use serde::Deserialize;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
-use super::{AtCall, InProject};
+use super::{AtCall, InProject, Paging};
 use crate::extract::{Auth, JsonBody, Path, Query};
 use crate::reply::{Json, Reply};
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub(super) struct Paging {
-    /// The `next_cursor` of the page before.
-    cursor: Option<ExecutionId>,
-}
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -36,7 +27,7 @@ pub(super) async fn list_approvals(
     Path(at): Path<InProject>,
     Query(paging): Query<Paging>,
 ) -> Reply<ApprovalList> {
-    Ok(Json(gateway.approvals(&caller, at.project_id, paging.cursor).await?))
+    Ok(Json(gateway.approvals(&caller, at.project_id, paging.after()).await?))
 }
 
 /// Show a held call, with all its arguments

@@ -10,8 +10,9 @@ use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::extract::{Auth, JsonBody, Peer};
-use crate::reply::{Json, Reply};
+use crate::extract::{Auth, JsonBody, MaybeSignedIn, Peer};
+use crate::reply::{Done, Json, NoContent, Reply};
+use crate::session::SIGN_IN;
 use crate::{ApiError, session};
 
 #[derive(Deserialize, ToSchema)]
@@ -25,6 +26,26 @@ pub(super) struct Login {
 #[derive(Serialize, ToSchema)]
 struct LoggedIn {
     user_id: UserId,
+    /// The `Origin` that writes with the cookie must send.
+    origin: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Acceptance {
+    token: String,
+    /// For a new user. An existing one has to be signed in instead, and keeps their password.
+    #[schema(value_type = Option<String>, format = Password)]
+    password: Option<SecretString>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct PasswordChange {
+    #[schema(value_type = String, format = Password)]
+    current_password: SecretString,
+    #[schema(value_type = String, format = Password)]
+    new_password: SecretString,
 }
 
 /// Sign in with a password, and get the browser cookie
@@ -36,15 +57,50 @@ pub(super) async fn login(
     JsonBody(login): JsonBody<Login>,
 ) -> Result<impl IntoResponse, ApiError> {
     session::refuse_other_origins(gateway.links(), &headers)?;
-    let SignedIn { user_id, cookie } = gateway.sign_in(&login.email, login.password, from).await?;
-    Ok((session::set_cookie(gateway.links(), Some(cookie)), Json(LoggedIn { user_id })))
+    Ok(logged_in(&gateway, gateway.sign_in(&login.email, login.password, from).await?))
+}
+
+/// Accept an invite, and get the browser cookie
+#[utoipa::path(
+    post, path = "/v1/auth/accept-invite", security(()), request_body = Acceptance,
+    responses((status = 200, description = "Joined and signed in", body = LoggedIn))
+)]
+pub(super) async fn accept_invite(
+    State(gateway): State<Gateway>,
+    MaybeSignedIn(caller): MaybeSignedIn,
+    headers: HeaderMap,
+    JsonBody(body): JsonBody<Acceptance>,
+) -> Result<impl IntoResponse, ApiError> {
+    session::refuse_other_origins(gateway.links(), &headers)?;
+    Ok(logged_in(&gateway, gateway.accept_invite(&body.token, body.password, caller.as_ref()).await?))
+}
+
+fn logged_in(gateway: &Gateway, SignedIn { user_id, cookie }: SignedIn) -> impl IntoResponse + use<> {
+    (
+        SIGN_IN.set(gateway.links(), Some(cookie)),
+        Json(LoggedIn { user_id, origin: gateway.links().origin().to_owned() }),
+    )
+}
+
+/// Change the caller's password, and sign their other browsers out
+#[utoipa::path(
+    put, path = "/v1/auth/password", security(("browser" = [])), request_body = PasswordChange,
+    responses((status = 204, description = "Changed"))
+)]
+pub(super) async fn change_password(
+    State(gateway): State<Gateway>,
+    Auth(caller): Auth,
+    Peer(from): Peer,
+    JsonBody(body): JsonBody<PasswordChange>,
+) -> Done {
+    Ok(NoContent(gateway.change_password(&caller, body.current_password, body.new_password, from).await?))
 }
 
 /// Sign the browser out
 #[utoipa::path(post, path = "/v1/auth/logout", security(("browser" = [])), responses((status = 204, description = "Signed out")))]
 pub(super) async fn logout(State(gateway): State<Gateway>, Auth(caller): Auth) -> Result<impl IntoResponse, ApiError> {
     gateway.sign_out(&caller).await?;
-    Ok((StatusCode::NO_CONTENT, session::set_cookie(gateway.links(), None)))
+    Ok((StatusCode::NO_CONTENT, SIGN_IN.set(gateway.links(), None)))
 }
 
 /// Show who the caller is

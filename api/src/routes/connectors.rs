@@ -1,7 +1,6 @@
 //! Connectors and their actions.
 
 use axum::extract::State;
-use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use commands::Gateway;
 use domain::ProjectId;
@@ -11,10 +10,10 @@ use projections::search::Found;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::{AtConnector, InProject};
+use super::{AtConnector, InProject, Paging};
 use crate::ApiError;
 use crate::extract::{Auth, Path, Query};
-use crate::reply::{Json, Reply};
+use crate::reply::{Done, Json, NoContent, Reply};
 
 #[derive(Deserialize, IntoParams)]
 #[serde(rename_all = "camelCase")]
@@ -71,19 +70,32 @@ pub(super) async fn delete_connector(
     State(gateway): State<Gateway>,
     Auth(caller): Auth,
     Path(at): Path<AtConnector>,
-) -> Result<StatusCode, ApiError> {
-    gateway.delete_connector(&caller, at.project_id, &at.slug).await?;
-    Ok(StatusCode::NO_CONTENT)
+) -> Done {
+    Ok(NoContent(gateway.delete_connector(&caller, at.project_id, &at.slug).await?))
 }
 
 /// List the accounts that the caller can call a connector as
-#[utoipa::path(get, path = "/v1/connectors/projects/{projectId}/connectors/{slug}/accounts", params(AtConnector), responses((status = 200, description = "The one that a call would take comes first", body = AccountList)))]
+#[utoipa::path(get, path = "/v1/connectors/projects/{projectId}/connectors/{slug}/accounts", params(AtConnector, Paging), responses((status = 200, description = "The one that a call would take comes first", body = AccountList)))]
 pub(super) async fn list_accounts(
     State(gateway): State<Gateway>,
     Auth(caller): Auth,
     Path(at): Path<AtConnector>,
+    Query(paging): Query<Paging>,
 ) -> Reply<AccountList> {
-    Ok(Json(gateway.accounts(&caller, at.project_id, &at.slug).await?))
+    Ok(Json(gateway.accounts(&caller, at.project_id, &at.slug, paging.after()).await?))
+}
+
+/// Deprecated, and changes nothing: each account's `owner_type` says who it is for
+#[utoipa::path(
+    put, path = "/v1/connectors/projects/{projectId}/connectors/{slug}/authorization-strategy", params(AtConnector),
+    responses((status = 204, description = "Accepted and ignored"))
+)]
+pub(super) async fn set_authorization_strategy(
+    State(gateway): State<Gateway>,
+    Auth(caller): Auth,
+    Path(at): Path<AtConnector>,
+) -> Done {
+    Ok(NoContent(gateway.shelf(&caller, at.project_id, Some(&at.slug)).await.map(drop)?))
 }
 
 /// Describe one action, with its input schema

@@ -4,11 +4,10 @@ use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
-use commands::{ApplyError, Gateway};
+use commands::{Applied, ApplyError, Gateway};
 use domain::Refusal;
 use domain::limits::REQUEST_BYTES;
 use domain::manifest::Problem;
-use projections::connectors::ConnectorList;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -31,7 +30,7 @@ struct InvalidManifest {
     put, path = "/v1/projects/{projectId}/manifest", params(InProject),
     request_body(content = String, content_type = "application/yaml"),
     responses(
-        (status = 200, description = "Applied", body = ConnectorList),
+        (status = 200, description = "Applied", body = Applied),
         (status = 422, description = "Nothing changed", body = InvalidManifest),
     )
 )]

@@ -1,14 +1,12 @@
 //! Personal tokens.
 
 use axum::extract::State;
-use axum::http::StatusCode;
 use commands::{Gateway, IssuedToken, NewToken};
 use domain::TokenId;
 use projections::people::TokenList;
 
-use crate::ApiError;
 use crate::extract::{Auth, JsonBody, Path};
-use crate::reply::{Json, Reply};
+use crate::reply::{Created, Done, Json, Made, NoContent, Reply};
 
 /// Make a personal token
 #[utoipa::path(post, path = "/v1/accounts/tokens", request_body = NewToken, responses((status = 201, description = "The token", body = IssuedToken)))]
@@ -16,8 +14,8 @@ pub(super) async fn create_token(
     State(gateway): State<Gateway>,
     Auth(caller): Auth,
     JsonBody(request): JsonBody<NewToken>,
-) -> Result<(StatusCode, Json<IssuedToken>), ApiError> {
-    Ok((StatusCode::CREATED, Json(gateway.create_token(&caller, request).await?)))
+) -> Made<IssuedToken> {
+    Ok(Created(gateway.create_token(&caller, request).await?))
 }
 
 /// List the caller's personal tokens
@@ -32,7 +30,6 @@ pub(super) async fn revoke_token(
     State(gateway): State<Gateway>,
     Auth(caller): Auth,
     Path(token): Path<TokenId>,
-) -> Result<StatusCode, ApiError> {
-    gateway.revoke_token(&caller, token).await?;
-    Ok(StatusCode::NO_CONTENT)
+) -> Done {
+    Ok(NoContent(gateway.revoke_token(&caller, token).await?))
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use projections::connectors::ConnectorList;
+use commands::Applied;
+use projections::connectors::{ConnectorStatus, ConnectorView};
 use reqwest::Method;
 use reqwest::header::CONTENT_TYPE;
 
@@ -30,12 +31,18 @@ impl Apply {
         let request = remote
             .request(Method::PUT, &format!("/v1/projects/{project}/manifest"))
             .header(CONTENT_TYPE, "application/yaml");
-        match remote.json::<ConnectorList>(request.body(manifest)).await {
+        match remote.json::<Applied>(request.body(manifest)).await {
             Ok(applied) => {
+                let warnings: String = applied.warnings.iter().map(|warning| format!("\nwarning: {warning}")).collect();
                 output.show(&applied, |applied| {
-                    format!("Applied revision {}.\n\n{}", applied.revision, listing(applied))
+                    format!("Applied revision {}.\n\n{}{warnings}", applied.list.revision, listing(&applied.list))
                 });
-                Ok(Exit::Success)
+                // A suspension is what the manifest asked for. A catalogue that could not be read is not.
+                let unread = |view: &ConnectorView| {
+                    view.status == ConnectorStatus::Error
+                        && view.error.as_ref().is_some_and(|error| error.code != "connector_suspended")
+                };
+                Ok(if applied.list.connectors.iter().any(unread) { Exit::Failure } else { Exit::Success })
             }
             Err(error) => {
                 let problems = error

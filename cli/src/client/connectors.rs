@@ -8,10 +8,11 @@ use domain::catalog::escape;
 use projections::accounts::AccountList;
 use projections::connectors::{ActionSummary, ConnectorDetail, ConnectorList, ConnectorStatus, ConnectorView};
 use projections::search::Found;
-use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::call::Call;
+use super::connect::Connect;
+use super::connections::Connections;
 use super::credential::Credential;
 use super::saved::Target;
 use crate::input;
@@ -40,6 +41,11 @@ enum Command {
     Accounts { slug: String },
     /// Store an account's token, key or user:password, asked for or read from standard input
     Credential(Credential),
+    /// Print a link on which a person can add an account
+    Connect(Connect),
+    /// Add, share, rename and disconnect accounts
+    #[command(subcommand)]
+    Connections(Connections),
     /// Call an action
     Call(Call),
     /// Delete a connector, and erase the credentials of all its accounts
@@ -70,8 +76,12 @@ impl Connectors {
                     if found.actions.is_empty() { "No action matches.".into() } else { actions(&found.actions) }
                 });
             }
-            Command::Accounts { slug } => output.show(&remote.get(&format!("{}/accounts", at(&slug))).await?, accounts),
+            Command::Accounts { slug } => {
+                output.show(&remote.every_page(&format!("{}/accounts", at(&slug)), "accounts").await?, accounts)
+            }
             Command::Credential(credential) => credential.run(&remote, project, output).await?,
+            Command::Connect(connect) => return connect.run(&remote, project, output).await,
+            Command::Connections(connections) => connections.run(&remote, project, output).await?,
             Command::Call(call) => return call.run(&remote, project, output).await,
             Command::Rm { slug, yes } => {
                 let question =
@@ -81,7 +91,7 @@ impl Connectors {
                         "{slug} was not deleted; to erase it and its credentials without a question, add --yes"
                     )));
                 }
-                remote.send(remote.request(Method::DELETE, &at(&slug))).await?;
+                remote.delete(&at(&slug)).await?;
                 output.show(&json!({"deleted": slug}), |_| {
                     format!("Deleted {slug}. If beeuni.yaml still declares it, the next apply creates it anew.")
                 });

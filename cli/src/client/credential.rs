@@ -4,12 +4,12 @@ use anyhow::{Result, bail};
 use clap::Args;
 use domain::connection::OwnerType;
 use domain::{ProjectId, text};
-use projections::accounts::{ConnectionList, ConnectionView};
+use projections::accounts::ConnectionView;
 use reqwest::Method;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use super::Remote;
+use super::{Remote, connections};
 use crate::input;
 use crate::output::{Output, Usage};
 
@@ -31,10 +31,10 @@ impl Credential {
             format!("/v1/projects/{project}/connections"),
             if private { OwnerType::Member } else { OwnerType::Project },
         );
-        let ConnectionList { mut connections } = remote.get(&path).await?;
+        let mut connections = connections::list(remote, project, Some(&slug)).await?.connections;
         let fits =
             |view: &ConnectionView| label.as_ref().is_none_or(|label| text::folded(label) == view.account.label.key());
-        connections.retain(|view| view.connector == slug && view.account.owner_type == owner_type && fits(view));
+        connections.retain(|view| view.account.owner_type == owner_type && fits(view));
         if connections.len() > 1 {
             bail!(Usage(format!("{slug} has several accounts; name one with --label")));
         }
@@ -56,7 +56,7 @@ impl Credential {
             None => {
                 let body =
                     json!({"connector": slug, "owner_type": owner_type, "label": label, "credential": credential});
-                let mut added: Value = remote.json(remote.request(Method::POST, &path).json(&body)).await?;
+                let mut added: Value = remote.post(&path, &body).await?;
                 (
                     added["connection_id"].take(),
                     format!("Added a {} account to {slug}.", if private { "private" } else { "shared" }),

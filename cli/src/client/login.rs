@@ -7,7 +7,7 @@ use projections::people::Me;
 use reqwest::Method;
 use reqwest::header::{COOKIE, ORIGIN, SET_COOKIE};
 use secrecy::ExposeSecret;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Remote;
 use super::saved::{Saved, Target, only_project};
@@ -50,8 +50,10 @@ impl Login {
             chosen => chosen,
         };
         let path = Saved { host: host.clone(), token, project }.save()?;
-        let summary = json!({"host": host, "user_id": me.user_id, "email": me.email, "project_id": project});
-        output.show(&summary, |_| format!("Signed in to {host} as {}. The token is in {}.", me.email, path.display()));
+        let summary = json!({"host": host, "principal": me.who, "project_id": project});
+        output.show(&summary, |_| {
+            format!("Signed in to {host} as {}. The token is in {}.", me.who.principal_name, path.display())
+        });
         Ok(())
     }
 }
@@ -65,7 +67,8 @@ async fn exchange(remote: &Remote, email: &str) -> Result<String> {
     let reply = remote.send(login).await?;
     let cookie = reply.headers().get(SET_COOKIE).and_then(|cookie| cookie.to_str().ok()?.split(';').next());
     let cookie = cookie.context("the gateway set no cookie")?.to_owned();
-    let as_browser = |path| remote.request(Method::POST, path).header(COOKIE, &cookie).header(ORIGIN, &remote.host);
+    let origin = reply.json::<Value>().await?["origin"].as_str().unwrap_or(&remote.host).to_owned();
+    let as_browser = |path| remote.request(Method::POST, path).header(COOKIE, &cookie).header(ORIGIN, &origin);
     let issued =
         remote.json::<IssuedToken>(as_browser("/v1/accounts/tokens").json(&json!({"name": "Command line"}))).await;
     let signed_out = remote.send(as_browser("/v1/auth/logout")).await;

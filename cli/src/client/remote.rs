@@ -7,8 +7,9 @@ use domain::manifest::Problem;
 use domain::text;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub struct Remote {
     pub host: String,
@@ -55,6 +56,27 @@ impl Remote {
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.json(self.request(Method::GET, path)).await
+    }
+
+    /// Follows `next_cursor` to the end, and joins the lists under `key`.
+    pub async fn every_page<T: DeserializeOwned>(&self, path: &str, key: &str) -> Result<T> {
+        let mut whole: Value = self.get(path).await?;
+        while let Value::String(cursor) = whole["next_cursor"].take() {
+            let mut page: Value = self.json(self.request(Method::GET, path).query(&[("cursor", cursor)])).await?;
+            if let (Some(items), Some(more)) = (whole[key].as_array_mut(), page[key].as_array_mut()) {
+                items.append(more);
+            }
+            whole["next_cursor"] = page["next_cursor"].take();
+        }
+        Ok(serde_json::from_value(whole)?)
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        self.json(self.request(Method::POST, path).json(body)).await
+    }
+
+    pub async fn delete(&self, path: &str) -> Result<()> {
+        self.send(self.request(Method::DELETE, path)).await.map(drop)
     }
 
     pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {

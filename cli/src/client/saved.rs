@@ -7,7 +7,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use domain::{ProjectId, json};
+use domain::{OrganisationId, ProjectId, json};
+use projections::organisations::OrganisationList;
 use projections::people::ProjectList;
 use serde::{Deserialize, Serialize};
 
@@ -49,7 +50,7 @@ impl Target {
         let token = match std::env::var("BEEUNI_TOKEN") {
             Ok(token) => token,
             Err(_) => {
-                saved_for(&host)?
+                Saved::of(&host)?
                     .with_context(|| format!("not signed in to {host}; run `beeuni login`, or set BEEUNI_TOKEN"))?
                     .token
             }
@@ -60,13 +61,32 @@ impl Target {
     pub async fn in_project(&self) -> Result<(Remote, ProjectId)> {
         let remote = self.remote()?;
         let chosen = match self.project {
-            None => saved_for(&remote.host)?.and_then(|saved| saved.project),
+            None => Saved::of(&remote.host)?.and_then(|saved| saved.project),
             chosen => chosen,
         };
         let Some(project) = (if chosen.is_some() { chosen } else { only_project(&remote).await? }) else {
-            bail!(Usage("choose a project with --project or BEEUNI_PROJECT".into()));
+            bail!(Usage("choose a project with `beeuni projects use`, --project or BEEUNI_PROJECT".into()));
         };
         Ok((remote, project))
+    }
+
+    pub async fn in_both(&self) -> Result<(Remote, ProjectId, OrganisationId)> {
+        let (remote, id) = self.in_project().await?;
+        let ProjectList { projects } = remote.get("/v1/projects").await?;
+        let project = projects
+            .iter()
+            .find(|project| project.project_id == id)
+            .with_context(|| format!("you cannot open the project {id}"))?;
+        Ok((remote, id, project.account_id))
+    }
+
+    /// The caller's only organisation, or else that of the project.
+    pub async fn in_organisation(&self) -> Result<(Remote, OrganisationId)> {
+        let remote = self.remote()?;
+        match &remote.get::<OrganisationList>("/v1/accounts").await?.accounts[..] {
+            [only] => Ok((remote, only.account_id)),
+            _ => Ok((remote, self.in_both().await?.2)),
+        }
     }
 }
 
@@ -75,11 +95,11 @@ pub async fn only_project(remote: &Remote) -> Result<Option<ProjectId>> {
     Ok(projects.first().filter(|_| projects.len() == 1).map(|project| project.project_id))
 }
 
-fn saved_for(host: &str) -> Result<Option<Saved>> {
-    Ok(Saved::load()?.filter(|saved| saved.host == host))
-}
-
 impl Saved {
+    pub fn of(host: &str) -> Result<Option<Self>> {
+        Ok(Self::load()?.filter(|saved| saved.host == host))
+    }
+
     fn path() -> Option<PathBuf> {
         let configured = std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
         Some(configured.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("beeuni/login.json"))

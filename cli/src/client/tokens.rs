@@ -6,11 +6,9 @@ use commands::{IssuedToken, NewToken};
 use domain::identity::Scope;
 use domain::{Time, TokenId};
 use projections::people::TokenList;
-use reqwest::Method;
-use serde_json::json;
 
 use super::saved::Target;
-use crate::output::{Output, remark, table, word};
+use crate::output::{Output, parsed, remark, table, word};
 
 const PATH: &str = "/v1/accounts/tokens";
 
@@ -28,7 +26,7 @@ enum Command {
     New {
         name: String,
         /// `connector:execute` can only find and call connectors, and is the one for agents; `beeuni` can do all that you can
-        #[arg(long, default_value = "beeuni", value_parser = scope)]
+        #[arg(long, default_value = "beeuni", value_parser = parsed::<Scope>)]
         scope: Scope,
         /// When it stops working, such as 2030-01-31T09:00:00Z [default: never]
         #[arg(long, value_name = "TIME")]
@@ -45,10 +43,14 @@ impl Tokens {
         let remote = self.target.remote()?;
         match self.command {
             Command::New { name, scope, expires } => {
-                let request = remote.request(Method::POST, PATH).json(&NewToken { name, scope, expires_at: expires });
-                output.show(&remote.json::<IssuedToken>(request).await?, |issued| issued.token.clone());
+                output.show(
+                    &remote.post::<IssuedToken>(PATH, &NewToken { name, scope, expires_at: expires }).await?,
+                    |issued| issued.token.clone(),
+                );
                 if scope == Scope::Full && !output.json {
-                    remark("This token can change policy. For an agent, make one with --scope connector:execute.");
+                    remark(
+                        "This token can change policy. For an agent, start a session, or use --scope connector:execute.",
+                    );
                 }
             }
             Command::Ls => output.show(&remote.get::<TokenList>(PATH).await?, |list| {
@@ -59,14 +61,9 @@ impl Tokens {
                 table(["NAME", "SCOPE", "EXPIRES", "ID"], rows)
             }),
             Command::Rm { token_id } => {
-                remote.send(remote.request(Method::DELETE, &format!("{PATH}/{token_id}"))).await?;
-                output.show(&json!({"revoked": token_id}), |_| "Revoked.");
+                remote.delete(&format!("{PATH}/{token_id}")).await.map(|()| output.done("Revoked."))?
             }
         }
         Ok(())
     }
-}
-
-fn scope(text: &str) -> Result<Scope, serde_json::Error> {
-    serde_json::from_value(text.into())
 }

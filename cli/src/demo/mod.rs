@@ -32,7 +32,8 @@ impl Demo {
         let log = Log::open(database, &MasterKey::generate()).await?;
         let (listener, address) = listen(&self.listen).await?;
         let loopback = std::net::IpAddr::from(std::net::Ipv4Addr::LOCALHOST).into();
-        let gateway = open_gateway(log, local_links(&self.listen, address)?, vec![loopback], DEFAULT_TIMEOUT).await?;
+        let gateway =
+            open_gateway(log, local_links(&self.listen, address)?, None, vec![loopback], DEFAULT_TIMEOUT).await?;
         let mut shown = Ok(());
         let until = async {
             tokio::select! {

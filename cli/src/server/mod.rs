@@ -1,6 +1,7 @@
-//! The commands that open the log themselves: `serve` and `bootstrap`.
+//! `beeuni serve`, and the other commands that open the log themselves.
 
 mod listen;
+mod operator;
 mod storage;
 
 use std::net::{IpAddr, SocketAddr};
@@ -11,13 +12,14 @@ use clap::Args;
 use commands::{Clock, Gateway, Links};
 use ipnet::IpNet;
 pub use listen::{listen, serve_until, stop_signal};
-use providers::Outbound;
+pub use operator::{Bootstrap, Recover};
 use providers::egress::Guard;
-pub use storage::Storage;
+use providers::{OpenIdClient, Outbound};
+use secrecy::SecretString;
+use storage::Storage;
 use store::Log;
 
-use crate::input;
-use crate::output::{Output, say};
+use crate::output::say;
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8787";
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -38,18 +40,20 @@ pub struct Serve {
     /// How long an upstream has to answer a call [default: 60]
     #[arg(long, env = "BEEUNI_UPSTREAM_TIMEOUT", value_name = "SECONDS", value_parser = seconds)]
     upstream_timeout: Option<Duration>,
-}
-
-#[derive(Args)]
-pub struct Bootstrap {
-    #[command(flatten)]
-    storage: Storage,
-    /// The owner's email address
-    #[arg(long, env = "BEEUNI_EMAIL")]
-    email: String,
-    /// Read the password from standard input, which is also what happens without a terminal
-    #[arg(long, env = "BEEUNI_PASSWORD_STDIN", value_parser = clap::builder::BoolishValueParser::new())]
-    password_stdin: bool,
+    /// Offer sign-in through this OpenID provider; register <public URL>/sign-in/oidc/callback there
+    #[arg(long, env = "BEEUNI_OIDC_ISSUER", value_name = "URL", requires = "oidc_client_id", value_parser = issuer)]
+    oidc_issuer: Option<String>,
+    #[arg(long, env = "BEEUNI_OIDC_CLIENT_ID", value_name = "ID", requires = "oidc_issuer")]
+    oidc_client_id: Option<String>,
+    /// Prefer the variable, since other users of the machine can read a flag
+    #[arg(
+        long,
+        env = "BEEUNI_OIDC_CLIENT_SECRET",
+        value_name = "SECRET",
+        requires = "oidc_issuer",
+        hide_env_values = true
+    )]
+    oidc_client_secret: Option<SecretString>,
 }
 
 impl Serve {
@@ -60,8 +64,15 @@ impl Serve {
         let log = self.storage.open().await?;
         let (listener, address) = listen(&self.listen).await?;
         let links = self.public_url.map_or_else(|| local_links(&self.listen, address), Ok)?;
+        let client_secret = self.oidc_client_secret;
+        let open_id = self.oidc_issuer.zip(self.oidc_client_id).map(|(issuer, client_id)| OpenIdClient {
+            issuer,
+            client_id,
+            client_secret,
+        });
         let gateway =
-            open_gateway(log, links, self.allow_private, self.upstream_timeout.unwrap_or(DEFAULT_TIMEOUT)).await?;
+            open_gateway(log, links, open_id, self.allow_private, self.upstream_timeout.unwrap_or(DEFAULT_TIMEOUT))
+                .await?;
         say(format_args!("Beeuni is listening on {address}, as {}", gateway.links().origin()));
         if let Some(link) = gateway.setup_link().await? {
             say(format_args!("\nTo create the first owner, open this link. It works once.\n\n  {link}\n"));
@@ -71,30 +82,26 @@ impl Serve {
     }
 }
 
-impl Bootstrap {
-    pub async fn run(self, output: Output) -> Result<()> {
-        let password = input::secret("Password")?;
-        let links = Links::parse(&format!("http://{DEFAULT_LISTEN}")).map_err(|why| anyhow!(why))?;
-        let gateway = open_gateway(self.storage.open().await?, links, Vec::new(), DEFAULT_TIMEOUT).await?;
-        let made = gateway.bootstrap(&self.email, password).await;
-        gateway.close().await;
-        output.show(&made?, |made| {
-            let ids = format!("Organisation: {}\nProject:      {}\nUser:         {}", made.account_id, made.project_id, made.user_id);
-            format!("{ids}\nToken:        {}\n\nThe token is shown only now. It can change policy, so keep it away from agents.", made.token)
-        });
-        Ok(())
-    }
-}
-
-pub async fn open_gateway(log: Log, links: Links, allowed: Vec<IpNet>, timeout: Duration) -> Result<Gateway> {
+pub async fn open_gateway(
+    log: Log,
+    links: Links,
+    open_id: Option<OpenIdClient>,
+    allowed: Vec<IpNet>,
+    timeout: Duration,
+) -> Result<Gateway> {
     let outbound = Outbound::new(Guard::new(allowed), timeout).context("cannot set up TLS")?;
-    Gateway::open(log, outbound, links, Clock::system()).await.context("cannot read the log")
+    Gateway::open(log, outbound, links, open_id, Clock::system()).await.context("cannot read the log")
 }
 
 /// The host as the operator wrote it, with the port that was really bound.
 pub fn local_links(listen: &str, bound: SocketAddr) -> Result<Links> {
     let host = listen.rsplit_once(':').map_or(listen, |(host, _)| host);
     Links::parse(&format!("http://{host}:{}", bound.port())).map_err(|why| anyhow!(why))
+}
+
+/// Kept as written: a trailing slash makes it another issuer.
+fn issuer(text: &str) -> Result<String, String> {
+    domain::web_url(text, None).map(|_| text.to_owned()).map_err(|why| format!("it {why}"))
 }
 
 fn range(text: &str) -> Result<IpNet, &'static str> {

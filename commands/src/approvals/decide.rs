@@ -2,9 +2,10 @@
 
 use domain::access::{Caller, Need};
 use domain::call::{CallCommand, Choice, PendingCall};
+use domain::callback::Topic;
 use domain::limits::NOTE_CHARS;
-use domain::{ExecutionId, ProjectId, Refusal, Stamp, text};
-use projections::calls::CallView;
+use domain::{ExecutionId, ProjectId, Refusal, text};
+use projections::calls::{CallRecord, CallView};
 use store::Purpose;
 
 use crate::Gateway;
@@ -18,20 +19,24 @@ impl Gateway {
         choice: Choice,
         note: Option<&str>,
     ) -> Result<CallView, Refusal> {
-        let requester = self.overseen(caller, project, id, Need::Decide).await?.requester;
+        let CallRecord { requester, session, .. } = self.overseen(caller, project, id, Need::Decide).await?;
         let note = note.map(str::trim).filter(|note| !note.is_empty());
         text::at_most("note", note.unwrap_or_default(), NOTE_CHARS)?;
-        let now = self.now();
-        let sealer = self.0.log.sealer(now).await?;
+        let sealer = self.0.log.sealer(self.now()).await?;
         let note = note.map(|note| sealer.seal(id, Purpose::Note, note.to_owned()));
-        self.change(Stamp::by(caller, now), |model, plan| {
-            if !model.project(caller, project, Need::Decide, now)?.oversees(requester) {
+        self.change_project(caller, project, Need::Decide, |scope, plan| {
+            if !scope.oversees(requester, session) {
                 return Err(Refusal::not_found("call"));
             }
-            plan.amend::<PendingCall>(id, CallCommand::Decide { choice, by: caller.user(), note: note.clone(), now });
+            plan.amend::<PendingCall>(
+                id,
+                CallCommand::Decide { choice, by: caller.user()?, note: note.clone(), now: plan.now },
+            );
+            plan.tell(session, Topic::Decided(id));
             Ok(())
         })
         .await?;
+        self.0.callbacks.notify_one();
         self.call_status(caller, project, id).await
     }
 }

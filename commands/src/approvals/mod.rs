@@ -25,13 +25,13 @@ impl Gateway {
         project: ProjectId,
         after: Option<ExecutionId>,
     ) -> Result<ApprovalList, Refusal> {
-        self.read_project(caller, project, Need::Member, |_| Ok(())).await?;
+        self.read_project(caller, project, Need::Member, |_, _| Ok(())).await?;
         let ids = self.0.log.undecided(project, after, PAGE).await?;
         let mut approvals = Vec::new();
         for id in &ids {
             let record = CallRecord::load(&self.0.log, project, *id).await?;
             let (state, now) = (self.0.live.read(), self.now());
-            if state.model.project(caller, project, Need::Member, now)?.oversees(record.requester) {
+            if state.model.project(caller, project, Need::Member, now)?.oversees(record.requester, record.session) {
                 approvals
                     .extend(Some(record.view(&state.names, now)).filter(|view| view.status == Status::PendingApproval));
             }
@@ -49,7 +49,7 @@ impl Gateway {
         let record = self.overseen(caller, project, id, Need::Member).await?;
         let opened = record.open(&self.0.log).await?;
         record
-            .approval(opened, &self.0.live.read().names, caller.user(), self.now())
+            .approval(opened, &self.0.live.read().names, caller.actor(), self.now())
             .ok_or_else(|| Refusal::not_found("approval"))
     }
 
@@ -62,10 +62,14 @@ impl Gateway {
         need: Need,
     ) -> Result<CallRecord, Refusal> {
         let record = CallRecord::load(&self.0.log, project, id).await;
-        self.read_project(caller, project, need, |scope| {
-            record.and_then(
-                |record| if scope.oversees(record.requester) { Ok(record) } else { Err(Refusal::not_found("call")) },
-            )
+        self.read_project(caller, project, need, |scope, _| {
+            record.and_then(|record| {
+                if scope.oversees(record.requester, record.session) {
+                    Ok(record)
+                } else {
+                    Err(Refusal::not_found("call"))
+                }
+            })
         })
         .await
     }

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use domain::access::{Decided, Decision, Denial, Need, Permit, Reason};
 use domain::call::{Arguments, CallCommand, Facts, PendingCall};
+use domain::connect_link::{ConnectLink, LINK_LASTS, LinkCommand, Offer};
+use domain::connection::OwnerType;
 use domain::limits::KEPT_ARGUMENT_BYTES;
 use domain::{ExecutionId, Position, Refusal, Stamp, Time, json};
 use providers::Credential;
@@ -95,19 +97,38 @@ impl Entry<'_> {
 
     pub async fn refuse(
         &self,
-        Denial { reason, hint, available_accounts }: Denial,
+        Denial { reason, hint, available_accounts, not_assigned }: Denial,
         note: Option<String>,
     ) -> Result<Admitted, Setback> {
         let (mut stream, mut append) = (Loaded::<PendingCall>::new(new_id()), Append::decided_at(self.seen));
         let command = CallCommand::Refuse { call: self.facts(stream.id, KEPT_ARGUMENT_BYTES), reason };
         append.execute(&mut stream, command, &self.stamp).await?;
+        let Call { caller, project, request, .. } = self.call;
+        let mut link = None;
+        if let Some(connector) = self.decided.connectable {
+            let (requester, session, expires_at) = (caller.actor(), caller.session(), self.stamp.at + LINK_LASTS);
+            let offer = Offer {
+                project: *project,
+                connector,
+                requester,
+                session,
+                owner_type: OwnerType::Member,
+                label: None,
+                expires_at,
+            };
+            append
+                .execute(
+                    &mut Loaded::<ConnectLink>::new(*link.insert(new_id())),
+                    LinkCommand::Offer(offer),
+                    &self.stamp,
+                )
+                .await?;
+        }
         self.gateway.0.log.append(append).await?;
-
-        let Call { project, request, .. } = self.call;
-        let offers_link =
-            reason == Reason::ConnectorNotConnected && available_accounts.as_ref().is_none_or(Vec::is_empty);
         Ok(Admitted::Answered(CallResult::Denied(Denied {
-            connect_url: offers_link.then(|| self.gateway.links().connect(*project, &request.connector)),
+            connect_url: link.map(|link| self.gateway.links().connect(*project, link)),
+            connect_link_id: link,
+            not_assigned,
             requested_account: request.account.clone().filter(|_| available_accounts.is_some()),
             available_accounts,
             note,
@@ -118,7 +139,7 @@ impl Entry<'_> {
     /// Arguments of more than `kept` bytes leave only a digest.
     pub fn facts(&self, id: ExecutionId, kept: usize) -> Facts {
         let Call { project, request, .. } = self.call;
-        let Decided { connector, connection, basis } = self.decided;
+        let Decided { connector, connection, basis, .. } = self.decided;
         let args = match json::to_string(&request.args) {
             text if text.len() <= kept => Arguments::Sealed(self.sealer.seal(id, Purpose::Arguments, text)),
             text => Arguments::Digest(self.gateway.0.log.keys().digest("arguments", text.as_bytes())),

@@ -49,7 +49,7 @@ impl Entry<'_> {
         let mut stream = Loaded::<PendingCall>::new(new_id());
         let context = self.call.context.clone().map(|text| self.sealer.seal(stream.id, Purpose::Context, text));
         let request = ApprovalRequest {
-            requester: self.call.caller.user(),
+            requester: self.call.caller.actor(),
             digest,
             risk: hold.risk,
             self_approval: hold.self_approval,

@@ -1,9 +1,9 @@
 //! What a call answers, through every door.
 
-use domain::access::Reason;
+use domain::access::{NotAssigned, Reason};
 use domain::call::Status;
 use domain::connector::Provider;
-use domain::{ExecutionId, Time};
+use domain::{ConnectLinkId, ExecutionId, Time};
 use projections::accounts::AccountUsed;
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -64,6 +64,11 @@ pub struct Denied {
     /// A page on which a person can add an account.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub connect_url: Option<String>,
+    /// Look this link up to learn the label of the account that was added.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub connect_link_id: Option<ConnectLinkId>,
+    #[serde(flatten)]
+    pub not_assigned: Option<Box<NotAssigned>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub requested_account: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -99,6 +104,8 @@ impl Denied {
             reason,
             hint,
             connect_url,
+            connect_link_id: None,
+            not_assigned: None,
             requested_account,
             available_accounts,
             note,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use domain::access::{Caller, ConnectorRef, CredentialPermit, Need};
 use domain::connection::{self, Connection, ConnectionCommand};
-use domain::{ConnectionId, Origin, ProjectId, Refusal, Stamp};
+use domain::{ConnectionId, Origin, ProjectId, Refusal};
 use providers::Credential;
 use secrecy::SecretString;
 use store::StoreError;
@@ -20,9 +20,8 @@ impl Gateway {
         id: ConnectionId,
         value: SecretString,
     ) -> Result<(), Refusal> {
-        let now = self.now();
-        let replaced = self.change(Stamp::by(caller, now), |model, plan| {
-            let (connector, _) = model.project(caller, project, Need::Member, now)?.account_to_change(id)?;
+        let replaced = self.change_project(caller, project, Need::Member, |scope, plan| {
+            let (connector, _) = scope.account_to_change(id)?;
             let command = store(&connector, &value, plan)?;
             plan.amend::<Connection>(id, command);
             Ok(connector.declared.declaration.slug.clone())
@@ -67,7 +66,7 @@ pub(super) fn store(
 }
 
 /// Where a credential stored now could go. Nobody is asked for one while that is in doubt.
-pub(super) fn destinations(connector: &ConnectorRef<'_>) -> Result<Vec<Origin>, Refusal> {
+pub(crate) fn destinations(connector: &ConnectorRef<'_>) -> Result<Vec<Origin>, Refusal> {
     let slug = &connector.declared.declaration.slug;
     if let Some(notice) = connector.declared.suspension_notice() {
         return Err(Refusal::conflict("connector_suspended", notice));

@@ -1,43 +1,59 @@
-//! A connector's accounts: adding one, replacing its credential, choosing the default, and disconnecting.
+//! A connector's accounts: adding, sharing and changing them, and asking who can use them.
 
 mod add;
 mod credential;
+mod edit;
+mod links;
+mod share;
 
 pub use add::NewConnection;
 use domain::access::{Caller, Need};
-use domain::connection::{Connection, ConnectionCommand};
-use domain::{ConnectionId, ProjectId, Refusal, Stamp};
-use projections::accounts::{self, ConnectionList};
+use domain::assignment::PrincipalRef;
+use domain::{ConnectionId, ProjectId, Refusal};
+pub use links::NewLink;
+use projections::accounts::{self, ConnectionList, ConnectionView, Filter};
+use projections::who_can_use::{self, WhatCanBeUsed, WhoCanUse};
 
 use crate::Gateway;
 
 impl Gateway {
-    pub async fn connections(&self, caller: &Caller, project: ProjectId) -> Result<ConnectionList, Refusal> {
-        self.read_project(caller, project, Need::Execute, |scope| Ok(accounts::connections(scope))).await
+    pub async fn connections(
+        &self,
+        caller: &Caller,
+        project: ProjectId,
+        filter: &Filter,
+    ) -> Result<ConnectionList, Refusal> {
+        self.read_project(caller, project, Need::Execute, |scope, names| accounts::connections(scope, names, filter))
+            .await
     }
 
-    pub async fn make_default(&self, caller: &Caller, project: ProjectId, id: ConnectionId) -> Result<(), Refusal> {
-        let now = self.now();
-        self.change(Stamp::by(caller, now), |model, plan| {
-            let scope = model.project(caller, project, Need::Member, now)?;
-            let (connector, found) = scope.account_to_change(id)?;
-            if let Some(former) = scope.default_of(&connector, found.account.owner).filter(|former| *former != id) {
-                plan.amend::<Connection>(former, ConnectionCommand::SetDefault(false));
-            }
-            plan.amend::<Connection>(id, ConnectionCommand::SetDefault(true));
-            Ok(())
+    pub async fn connection(
+        &self,
+        caller: &Caller,
+        project: ProjectId,
+        id: ConnectionId,
+    ) -> Result<ConnectionView, Refusal> {
+        self.read_project(caller, project, Need::Execute, |scope, names| {
+            accounts::connection(scope, names, id).ok_or_else(|| Refusal::not_found("connection"))
         })
         .await
     }
 
-    /// Erases the credential. No other account becomes the default in its place.
-    pub async fn disconnect(&self, caller: &Caller, project: ProjectId, id: ConnectionId) -> Result<(), Refusal> {
-        let now = self.now();
-        self.change(Stamp::by(caller, now), |model, plan| {
-            model.project(caller, project, Need::Member, now)?.account_to_change(id)?;
-            plan.amend::<Connection>(id, ConnectionCommand::Disconnect);
-            Ok(())
-        })
-        .await
+    pub async fn who_can_use(
+        &self,
+        caller: &Caller,
+        project: ProjectId,
+        id: ConnectionId,
+    ) -> Result<WhoCanUse, Refusal> {
+        self.read_project(caller, project, Need::Member, |scope, names| who_can_use::account(scope, names, id)).await
+    }
+
+    pub async fn what_can_be_used(
+        &self,
+        caller: &Caller,
+        project: ProjectId,
+        by: Option<&PrincipalRef>,
+    ) -> Result<WhatCanBeUsed, Refusal> {
+        self.read_project(caller, project, Need::Member, |scope, names| who_can_use::principal(scope, names, by)).await
     }
 }

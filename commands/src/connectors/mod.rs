@@ -5,4 +5,4 @@ mod browse;
 mod delete;
 mod reading;
 
-pub use apply::ApplyError;
+pub use apply::{Applied, ApplyError};

@@ -1,10 +1,10 @@
 //! Reading a connector's catalogue from its source. A failure is a result to record, and stops nothing else.
 
-use domain::access::{Caller, CredentialPermit, Model, Need, ProjectScope};
+use domain::access::{Caller, CredentialPermit, Need, ProjectScope};
 use domain::connector::{
     Auth, CatalogError, CatalogRef, Connector, ConnectorCommand, Declaration, Provider, Reading, Source,
 };
-use domain::{ProjectId, Refusal, Stamp, json, text};
+use domain::{ProjectId, Refusal, json, text};
 use providers::{Failure, Import};
 
 use crate::Gateway;
@@ -45,11 +45,9 @@ impl Reader {
 }
 
 impl Read {
-    pub fn store_catalog(&self, model: &Model, plan: &mut Plan<'_>) {
-        if let (Ok(catalog), Some(blob)) = (&self.reading, &self.blob)
-            && !model.has_catalog(catalog.digest)
-        {
-            plan.put_blob(blob.clone().into_bytes());
+    pub fn store_catalog(&self, plan: &mut Plan<'_>) {
+        if let (Ok(catalog), Some(blob)) = (&self.reading, &self.blob) {
+            plan.put_blob(catalog.digest, blob);
         }
     }
 }
@@ -82,7 +80,7 @@ impl Gateway {
 
     /// Reads the tools of an MCP server that would not list them before, now that there is an account to ask with.
     pub(crate) async fn retry_catalog(&self, caller: &Caller, project: ProjectId, slug: &str) -> Result<(), Refusal> {
-        let reader = self.read_project(caller, project, Need::Member, |scope| {
+        let reader = self.read_project(caller, project, Need::Member, |scope, _| {
             let declared = scope.connector(slug).map(|connector| connector.declared);
             let waiting = declared.filter(|declared| declared.error.is_some() && declared.suspension.is_none());
             Ok(waiting
@@ -90,14 +88,14 @@ impl Gateway {
                 .filter(|reader| reader.permit.is_some()))
         });
         let Some(reader) = reader.await? else { return Ok(()) };
-        let (read, now) = (self.read_catalog(reader).await?, self.now());
-        self.change(Stamp::by(caller, now), |model, plan| {
-            let connector = model.project(caller, project, Need::Member, now)?.connector(slug);
+        let read = self.read_catalog(reader).await?;
+        self.change_project(caller, project, Need::Member, |scope, plan| {
+            let connector = scope.connector(slug);
             // A manifest that was applied meanwhile has read the catalogue itself.
             if let Some(connector) = connector
                 .filter(|found| found.declared.declaration == read.declaration && found.declared.suspension.is_none())
             {
-                read.store_catalog(model, plan);
+                read.store_catalog(plan);
                 let (declaration, reading) = (read.declaration.clone(), read.reading.clone());
                 plan.amend::<Connector>(
                     connector.id,

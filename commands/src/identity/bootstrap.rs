@@ -1,13 +1,12 @@
 //! Makes the first owner, organisation, project and token: from the command line, or through the set-up link.
 
-use domain::identity::{
-    Email, Organisation, OrganisationCommand, Profile, Project, ProjectCommand, Scope, User, UserCommand,
-};
+use domain::identity::{Email, Profile, Project, ProjectCommand, Scope, User, UserCommand};
 use domain::{OrganisationId, ProjectId, Refusal, Stamp, UserId};
 use secrecy::SecretString;
 use serde::Serialize;
 
 use super::tokens::{self, hash_token};
+use crate::organisations::found;
 use crate::{Gateway, new_id};
 
 #[derive(Debug, Serialize)]
@@ -27,13 +26,12 @@ impl Gateway {
                 return Err(already_set_up());
             }
             let user_id = new_id();
-            let account_id =
-                plan.create::<Organisation>([OrganisationCommand::Found { name: "Default".into(), owner: user_id }]);
-            let profile = Profile { email: email.clone(), password: plan.put_secret(&hash) };
+            let account_id = found(plan, "Default".into(), user_id);
+            let profile = Profile { email: email.clone(), password: Some(plan.put_secret(&hash)), open_id: None };
             plan.create_as::<User>(user_id, [UserCommand::Register(profile)]);
             let project_id =
                 plan.create::<Project>([ProjectCommand::Create { organisation: account_id, name: "Default".into() }]);
-            let issued = tokens::issue_personal(plan, user_id, "Set-up".into(), Scope::Full, None, now);
+            let issued = tokens::issue_personal(plan, user_id, "Set-up".into(), Scope::Full, None);
             Ok(Bootstrapped { account_id, project_id, user_id, token: issued.token })
         })
         .await
@@ -41,7 +39,7 @@ impl Gateway {
 
     /// None once there is an owner. Every node derives the same link, and none stores it.
     pub async fn setup_link(&self) -> Result<Option<String>, Refusal> {
-        self.read(|model, _| Ok((!model.has_owner()).then(|| self.links().setup(&self.setup_token())))).await
+        self.read(|state, _| Ok((!state.model.has_owner()).then(|| self.links().setup(&self.setup_token())))).await
     }
 
     /// Succeeds if this is the token of a set-up link that has not been used.

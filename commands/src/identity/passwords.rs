@@ -26,7 +26,7 @@ impl Default for Passwords {
 }
 
 impl Passwords {
-    pub(super) async fn hash(&self, password: SecretString) -> Result<SecretString, Refusal> {
+    pub(crate) async fn hash(&self, password: SecretString) -> Result<SecretString, Refusal> {
         if !LENGTH.contains(&password.expose_secret().chars().count()) {
             let message = format!("A password must have {} to {} characters.", LENGTH.start(), LENGTH.end());
             return Err(Refusal::invalid("invalid_password", message));

@@ -3,13 +3,14 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use domain::access::{Caller, CredentialKind};
-use domain::identity::{Attempt, Email, Grant, Scope};
+use domain::access::{Actor, Caller, CredentialKind};
+use domain::identity::{Attempt, Email, Grant, Profile, Scope};
 use domain::{Refusal, RefusalKind, Stamp, UserId};
 use secrecy::SecretString;
 use store::{Append, Loaded};
 
 use super::tokens;
+use crate::change::Plan;
 use crate::{Gateway, new_id};
 
 pub const SIGN_IN_LASTS: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -21,37 +22,45 @@ pub struct SignedIn {
 
 impl Gateway {
     pub async fn sign_in(&self, email: &str, password: SecretString, from: IpAddr) -> Result<SignedIn, Refusal> {
-        let (email, passwords, log) = (Email::parse(email)?, &self.0.passwords, &self.0.log);
-        let user =
-            self.read(|model, _| Ok(model.user_by_email(&email).map(|(id, profile)| (id, profile.clone())))).await?;
-        passwords.throttle.charge(&email, from, self.now())?;
+        let (user, profile) = self.check_password(&Email::parse(email)?, password, from).await?;
+        self.change(Stamp::of(user, self.now()), |model, plan| {
+            if model.user(user) != Some(&profile) { Err(wrong_password()) } else { Ok(sign_in_as(plan, user)) }
+        })
+        .await
+    }
+
+    /// Throttled, and a failure is recorded. The profile is as it was when the password fitted.
+    pub(super) async fn check_password(
+        &self,
+        email: &Email,
+        password: SecretString,
+        from: IpAddr,
+    ) -> Result<(UserId, Profile), Refusal> {
+        let (passwords, log) = (&self.0.passwords, &self.0.log);
+        let user = self
+            .read(|state, _| {
+                Ok(state.model.directory().user_by_email(email).map(|(id, profile)| (id, profile.clone())))
+            })
+            .await?;
+        passwords.throttle.charge(email, from, self.now())?;
         let hash = match &user {
             Some((_, profile)) => log.password_hash(profile).await?,
             None => None,
         };
-        let (verified, now) = (passwords.verify(password, hash).await?, self.now());
-        let (user_id, profile) = match user {
-            Some(user) if verified => user,
-            _ => {
+        match (passwords.verify(password, hash).await?, user) {
+            (true, Some(user)) => {
+                passwords.throttle.refund(email, from);
+                Ok(user)
+            }
+            (_, user) => {
                 let mut append = Append::unfenced();
                 append
-                    .execute(&mut Loaded::<Attempt>::new(new_id()), user.map(|(id, _)| id), &Stamp::system(now))
+                    .execute(&mut Loaded::<Attempt>::new(new_id()), user.map(|(id, _)| id), &Stamp::system(self.now()))
                     .await?;
                 log.append(append).await?;
-                return Err(wrong_password());
+                Err(wrong_password())
             }
-        };
-        passwords.throttle.refund(&email, from);
-        self.change(Stamp { user: Some(user_id), ..Stamp::system(now) }, |model, plan| {
-            if model.user(user_id) != Some(&profile) {
-                return Err(wrong_password());
-            }
-            let (kind, expires_at) = (CredentialKind::BrowserSession, Some(now + SIGN_IN_LASTS));
-            let grant =
-                |hash| Grant { user: user_id, kind, name: "Browser".into(), hash, scope: Scope::Full, expires_at };
-            Ok(SignedIn { user_id, cookie: tokens::issue(plan, "beeuni_web_", grant, now).token })
-        })
-        .await
+        }
     }
 
     pub async fn sign_out(&self, caller: &Caller) -> Result<(), Refusal> {
@@ -62,6 +71,13 @@ impl Gateway {
     }
 }
 
-fn wrong_password() -> Refusal {
+pub(crate) fn sign_in_as(plan: &mut Plan<'_>, user_id: UserId) -> SignedIn {
+    let (owner, kind, expires_at) =
+        (Actor::User(user_id), CredentialKind::BrowserSession, Some(plan.now + SIGN_IN_LASTS));
+    let grant = |hash| Grant { owner, kind, name: "Browser".into(), hash, scope: Scope::Full, expires_at };
+    SignedIn { user_id, cookie: tokens::issue(plan, "beeuni_web_", grant).token }
+}
+
+pub(super) fn wrong_password() -> Refusal {
     Refusal::new(RefusalKind::Unauthenticated, "invalid_credentials", "The email address or the password is wrong.")
 }

@@ -2,8 +2,9 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use domain::access::{Caller, CredentialKind, Need};
+use domain::access::{Actor, Caller, CredentialKind, Directory, Need};
 use domain::identity::{Grant, Scope, Token, TokenCommand};
+use domain::session::{Session, SessionCommand};
 use domain::{Digest, Refusal, Stamp, Time, TokenId, UserId, text};
 use projections::people::{self, TokenList};
 use ring::digest::{SHA256, digest};
@@ -37,34 +38,32 @@ pub fn hash_token(token: &str) -> Digest {
 
 impl Gateway {
     pub async fn create_token(&self, caller: &Caller, request: NewToken) -> Result<IssuedToken, Refusal> {
-        let name =
-            text::name(&request.name).map_err(|why| Refusal::invalid("invalid_request", format!("`name` {why}.")))?;
-        let now = self.now();
-        self.change(Stamp::by(caller, now), |model, plan| {
-            model.profile(caller, Need::Member, now)?;
+        let name = text::name_field(&request.name)?;
+        self.change(Stamp::by(caller, self.now()), |model, plan| {
+            let (user, _) = model.person(caller, Need::Member, plan.now)?;
             // A token that expires must not be able to make itself a successor that does not.
-            let parent = model.live_grant(caller.token(), now)?;
-            let limit = parent.expires_at.filter(|_| parent.kind != CredentialKind::BrowserSession);
-            if let Some(limit) = limit.filter(|limit| request.expires_at.is_none_or(|wanted| wanted > *limit)) {
+            if let Some(limit) = model
+                .expiry_limit(caller, plan.now)?
+                .filter(|limit| request.expires_at.is_none_or(|wanted| wanted > *limit))
+            {
                 let message = format!(
                     "This token expires at {limit}, and so must any that it makes. Set `expires_at`, or sign in."
                 );
                 return Err(Refusal::forbidden("token_outlives_parent", message));
             }
-            Ok(issue_personal(plan, caller.user(), name.clone(), request.scope, request.expires_at, now))
+            Ok(issue_personal(plan, user, name.clone(), request.scope, request.expires_at))
         })
         .await
     }
 
     pub async fn tokens(&self, caller: &Caller) -> Result<TokenList, Refusal> {
-        self.read(|model, now| people::tokens(model, caller, now)).await
+        self.read(|state, now| people::tokens(&state.model, caller, now)).await
     }
 
     pub async fn revoke_token(&self, caller: &Caller, token: TokenId) -> Result<(), Refusal> {
-        let now = self.now();
-        self.change(Stamp::by(caller, now), |model, plan| {
-            model.profile(caller, Need::Member, now)?;
-            plan.amend::<Token>(token, TokenCommand::Revoke { by: caller.user() });
+        self.change(Stamp::by(caller, self.now()), |model, plan| {
+            model.person(caller, Need::Member, plan.now)?;
+            revoke(plan, model.directory(), caller.actor(), token);
             Ok(())
         })
         .await
@@ -77,16 +76,26 @@ pub(super) fn issue_personal(
     name: String,
     scope: Scope,
     expires_at: Option<Time>,
-    now: Time,
 ) -> IssuedToken {
-    let kind = CredentialKind::PersonalAccessToken;
-    issue(plan, "beeuni_pat_", |hash| Grant { user, kind, name, hash, scope, expires_at }, now)
+    let (owner, kind) = (Actor::User(user), CredentialKind::PersonalAccessToken);
+    issue(plan, "beeuni_pat_", |hash| Grant { owner, kind, name, hash, scope, expires_at })
 }
 
-pub(super) fn issue(plan: &mut Plan<'_>, prefix: &str, grant: impl FnOnce(Digest) -> Grant, now: Time) -> IssuedToken {
+pub(crate) fn issue(plan: &mut Plan<'_>, prefix: &str, grant: impl FnOnce(Digest) -> Grant) -> IssuedToken {
+    let (token, hash) = new_token(prefix);
+    IssuedToken { token_id: plan.create::<Token>([TokenCommand::Issue { grant: grant(hash), now: plan.now }]), token }
+}
+
+pub(crate) fn new_token(prefix: &str) -> (String, Digest) {
     let token = format!("{prefix}{}", URL_SAFE_NO_PAD.encode(store::random::<32>()));
-    IssuedToken {
-        token_id: plan.create::<Token>([TokenCommand::Issue { grant: grant(hash_token(&token)), now }]),
-        token,
+    let hash = hash_token(&token);
+    (token, hash)
+}
+
+/// The sessions that a token started end with it, or revoking a leaked token would leave its thief a way in.
+pub(crate) fn revoke(plan: &mut Plan<'_>, directory: &Directory, owner: Actor, token: TokenId) {
+    plan.amend::<Token>(token, TokenCommand::Revoke { owner });
+    for (session, _) in directory.sessions_of(owner).filter(|(_, terms)| terms.parent == Some(token)) {
+        plan.amend::<Session>(session, SessionCommand::End);
     }
 }

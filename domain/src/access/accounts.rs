@@ -1,39 +1,33 @@
-//! Which accounts a caller can see and use, and which one a call runs as.
+//! Which accounts can be used from a standing, and which one a call runs as.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{ConnectorRef, CredentialPermit, Need, ProjectScope};
-use crate::connection::{Account, Label, Owner};
-use crate::{ConnectionId, Refusal, text};
-
-/// One owner's accounts of one connector.
-#[derive(Debug, Default)]
-pub(super) struct Holding {
-    by_label: BTreeMap<String, ConnectionId>,
-    default: Option<ConnectionId>,
-}
-
-impl Holding {
-    pub fn insert(&mut self, id: ConnectionId, account: &Account) {
-        self.by_label.insert(account.label.key(), id);
-        if account.is_default {
-            self.default = Some(id);
-        }
-    }
-
-    /// Returns whether that was the last account.
-    pub fn remove(&mut self, id: ConnectionId, account: &Account) -> bool {
-        self.by_label.remove(&account.label.key());
-        self.default = self.default.filter(|default| *default != id);
-        self.by_label.is_empty()
-    }
-}
+use super::{Actor, ConnectorRef, Standing};
+use crate::assignment::{Object, Principal};
+use crate::connection::{Account, Owner};
+use crate::session::Visibility;
+use crate::{ConnectionId, text};
 
 #[derive(Clone, Copy, Debug)]
 pub struct AccountRef<'a> {
     pub id: ConnectionId,
     pub account: &'a Arc<Account>,
+}
+
+/// Why an account can be used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Via {
+    Owner,
+    /// The account is shared with this principal. One that was never narrowed is shared with the project.
+    Audience(Principal),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoAccount {
+    NoneUsable,
+    /// Several fit, and none is the default.
+    Ambiguous,
+    BindingUnusable,
 }
 
 impl AccountRef<'_> {
@@ -42,107 +36,115 @@ impl AccountRef<'_> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NoAccount {
-    NoneUsable,
-    /// Several fit, and none is the default.
-    Ambiguous,
-}
-
-impl<'a> ProjectScope<'a> {
-    /// The account that the selector names, else the caller's private default, the shared default, or the only one.
-    pub fn choose(&self, connector: &ConnectorRef<'a>, selector: Option<&str>) -> Result<AccountRef<'a>, NoAccount> {
-        let [shared, own] = self.owners();
-        let Some(selector) = selector.map(text::folded) else { return self.preferred(connector, &[own, shared]) };
-        match (selector.as_str(), selector.parse::<ConnectionId>()) {
-            ("me", _) => self.preferred(connector, &[own]),
-            ("project", _) => self.preferred(connector, &[shared]),
-            (_, Ok(id)) => only(self.visible(id).filter(|found| found.account.connector == connector.id).into_iter()),
-            (label, _) => {
-                let labelled = |owner: &Owner| self.visible(*connector.entry.holdings.get(owner)?.by_label.get(label)?);
-                only([own, shared].iter().filter_map(labelled))
+impl<'a> Standing<'a> {
+    /// The one rule for accounts. Whether the connector may be used at all is for [`Self::admits`] to say.
+    pub fn reaches(&self, AccountRef { id, account }: AccountRef<'_>) -> Option<Via> {
+        match account.owner {
+            owner @ Owner::Member(_) => {
+                (self.own() == Some(owner) && !self.model.forfeited.contains(&id)).then_some(Via::Owner)
             }
+            Owner::Project if !account.restricted => Some(Via::Audience(Principal::Project(self.id))),
+            Owner::Project => self
+                .principals()
+                .find(|principal| self.grants().direct(Object::Connection(id), principal).is_some())
+                .map(Via::Audience),
         }
     }
 
-    /// The accounts that the caller can see: the one that a call would take, then shared before private, defaults first.
-    pub fn accounts(&self, connector: &ConnectorRef<'a>) -> Vec<AccountRef<'a>> {
-        let chosen = self.choose(connector, None).ok().map(|chosen| chosen.id);
-        let mut accounts: Vec<_> = self.held_by(connector, &self.owners()).collect();
-        accounts.sort_by_key(|found| {
-            (Some(found.id) != chosen, found.account.owner != Owner::Project, !found.account.is_default)
-        });
-        accounts
-    }
-
-    /// An account that the caller may change: their own, or a shared one if they manage the project.
-    pub fn account_to_change(&self, id: ConnectionId) -> Result<(ConnectorRef<'a>, AccountRef<'a>), Refusal> {
-        let found = self.visible(id).and_then(|found| Some((self.connector_by_id(found.account.connector)?, found)));
-        let (connector, found) = found.ok_or_else(|| Refusal::not_found("connection"))?;
-        self.may_change_accounts_of(found.account.owner)?;
-        Ok((connector, found))
-    }
-
-    /// Checks that the caller may give this owner an account of this label. Returns whether it is the owner's first.
-    pub fn admit_account(&self, connector: &ConnectorRef<'a>, owner: Owner, label: &Label) -> Result<bool, Refusal> {
-        self.may_change_accounts_of(owner)?;
-        let holding = connector.entry.holdings.get(&owner);
-        if holding.is_some_and(|holding| holding.by_label.contains_key(&label.key())) {
-            let message = format!("An account labelled `{}` exists already. Choose another label.", label.as_str());
-            return Err(Refusal::conflict("label_taken", message));
+    /// The account that the selector names, else the session's binding, the private default, the shared default, or the only one.
+    pub fn choose(&self, connector: &ConnectorRef<'a>, selector: Option<&str>) -> Result<AccountRef<'a>, NoAccount> {
+        let holdings = &connector.entry.holdings;
+        let callable = |id| self.usable(connector, id).filter(AccountRef::is_connected);
+        let default_of = |owner: Option<Owner>| callable(holdings.default_of(owner?)?);
+        let own = || self.own().into_iter().flat_map(|owner| holdings.of(owner));
+        let only = |ids: &mut dyn Iterator<Item = ConnectionId>| {
+            let mut found = ids.filter_map(callable);
+            let first = found.next().ok_or(NoAccount::NoneUsable)?;
+            if found.any(|other| other.id != first.id) { Err(NoAccount::Ambiguous) } else { Ok(first) }
+        };
+        let Some(selector) = selector.map(text::folded) else {
+            if let Some(binding) = self.seat.and_then(|seat| seat.bindings?.get(&connector.declared.declaration.slug)) {
+                return callable(binding.connection_id).ok_or(NoAccount::BindingUnusable);
+            }
+            let default = default_of(self.own()).or_else(|| default_of(Some(Owner::Project)));
+            return default.map_or_else(|| only(&mut own().chain(self.shared(connector))), Ok);
+        };
+        match (selector.as_str(), selector.parse::<ConnectionId>()) {
+            ("me", _) => default_of(self.own()).map_or_else(|| only(&mut own()), Ok),
+            ("project", _) => default_of(Some(Owner::Project)).map_or_else(|| only(&mut self.shared(connector)), Ok),
+            (_, Ok(id)) => callable(id).ok_or(NoAccount::NoneUsable),
+            (label, _) => only(
+                &mut self.own().into_iter().chain([Owner::Project]).filter_map(|owner| holdings.labelled(owner, label)),
+            ),
         }
-        Ok(holding.is_none())
     }
 
-    pub fn default_of(&self, connector: &ConnectorRef<'a>, owner: Owner) -> Option<ConnectionId> {
-        connector.entry.holdings.get(&owner)?.default
+    /// In the order of lists.
+    pub fn usable_accounts(&self, connector: &ConnectorRef<'a>) -> impl Iterator<Item = AccountRef<'a>> + use<'a> {
+        let (standing, connector) = (*self, *connector);
+        self.listed(&connector, false).filter_map(move |id| standing.usable(&connector, id))
     }
 
-    /// Every account of a connector, other people's included, for a manager who deletes it.
-    pub fn accounts_to_erase(&self, connector: &ConnectorRef<'a>) -> Result<Vec<ConnectionId>, Refusal> {
-        self.require(Need::Manage)?;
-        let mut ids: Vec<_> =
-            connector.entry.holdings.values().flat_map(|holding| holding.by_label.values().copied()).collect();
-        ids.sort();
-        Ok(ids)
+    /// The account that a call would take, then shared before private, each with the default first and then by label.
+    pub(super) fn listed(
+        &self,
+        connector: &ConnectorRef<'a>,
+        all_shared: bool,
+    ) -> impl Iterator<Item = ConnectionId> + use<'a> {
+        /// Up to this many, sorting the accounts that can be used beats walking through all that there are.
+        const FEW: usize = 2000;
+        let (standing, connector, holdings) = (*self, *connector, &connector.entry.holdings);
+        let few = (!all_shared)
+            .then(|| self.shared(&connector).take(FEW + 1).collect::<Vec<_>>())
+            .filter(|ids| ids.len() <= FEW);
+        let shared: Box<dyn Iterator<Item = ConnectionId>> = match few {
+            Some(mut ids) => {
+                ids.sort_by_cached_key(|id| self.account(*id).map(|found| found.account.label.key()));
+                ids.dedup();
+                Box::new(ids.into_iter())
+            }
+            None => Box::new(holdings.of(Owner::Project)),
+        };
+        let default_first = move |owner: Owner, ids: Box<dyn Iterator<Item = ConnectionId> + 'a>| {
+            let default = holdings.default_of(owner);
+            default.into_iter().chain(ids.filter(move |id| Some(*id) != default))
+        };
+        let own = self.own().into_iter().flat_map(move |owner| default_first(owner, Box::new(holdings.of(owner))));
+        let chosen = standing.choose(&connector, None).ok().map(|found| found.id);
+        chosen.into_iter().chain(default_first(Owner::Project, shared).chain(own).filter(move |id| Some(*id) != chosen))
     }
 
-    /// The credential with which the caller may read the connector's catalogue at `url`. A shared one comes first.
-    pub fn catalog_permit(&self, connector: &ConnectorRef<'a>, url: &str) -> Option<CredentialPermit> {
-        let mut accounts = self.accounts(connector);
-        accounts.sort_by_key(|found| found.account.owner != Owner::Project);
-        accounts.iter().find_map(|found| CredentialPermit::new(found.account, url))
+    /// Whoever's it is, in any project.
+    pub(super) fn account(&self, id: ConnectionId) -> Option<AccountRef<'a>> {
+        Some(AccountRef { id, account: self.model.connections.get(&id)?.account()? })
     }
 
-    fn may_change_accounts_of(&self, owner: Owner) -> Result<(), Refusal> {
-        self.require(if owner == Owner::Project { Need::Manage } else { Need::Member })
+    pub(super) fn usable(&self, connector: &ConnectorRef<'_>, id: ConnectionId) -> Option<AccountRef<'a>> {
+        self.account(id).filter(|found| found.account.connector == connector.id && self.reaches(*found).is_some())
     }
 
-    fn owners(&self) -> [Owner; 2] {
-        [Owner::Project, Owner::Member(self.caller.user())]
+    /// Whose private accounts are within reach.
+    pub(super) fn own(&self) -> Option<Owner> {
+        self.private_actor()?.user().map(Owner::Member)
     }
 
-    fn visible(&self, id: ConnectionId) -> Option<AccountRef<'a>> {
-        let account = self.model.connections.get(&id)?.account()?;
-        self.owners().contains(&account.owner).then_some(AccountRef { id, account })
+    /// In a shared session others can see what the agent does, so it has nothing of its starter's.
+    fn private_actor(&self) -> Option<Actor> {
+        self.actor.filter(|_| self.seat.is_none_or(|seat| seat.visibility == Visibility::Private))
     }
 
-    fn held_by(&self, connector: &ConnectorRef<'a>, owners: &[Owner]) -> impl Iterator<Item = AccountRef<'a>> {
-        let holdings = owners.iter().filter_map(|owner| connector.entry.holdings.get(owner));
-        holdings.flat_map(|holding| holding.by_label.values()).filter_map(|id| self.visible(*id))
+    /// Every principal whose place in an audience counts here.
+    fn principals(&self) -> impl Iterator<Item = Principal> + use<'a> {
+        let (actor, grants) = (self.private_actor(), self.grants());
+        let groups = actor.into_iter().flat_map(move |actor| grants.groups_of(actor)).copied().map(Principal::Group);
+        let agent = self.seat.map(|seat| Principal::Agent(seat.agent.clone()));
+        [Some(Principal::Project(self.id)), agent, actor.map(Actor::principal)].into_iter().flatten().chain(groups)
     }
 
-    fn preferred(&self, connector: &ConnectorRef<'a>, owners: &[Owner]) -> Result<AccountRef<'a>, NoAccount> {
-        let mut defaults = owners.iter().filter_map(|owner| self.visible(self.default_of(connector, *owner)?));
-        defaults.find(AccountRef::is_connected).map_or_else(|| only(self.held_by(connector, owners)), Ok)
-    }
-}
-
-fn only<'a>(accounts: impl Iterator<Item = AccountRef<'a>>) -> Result<AccountRef<'a>, NoAccount> {
-    let mut usable = accounts.filter(AccountRef::is_connected);
-    match (usable.next(), usable.next()) {
-        (Some(account), None) => Ok(account),
-        (Some(_), Some(_)) => Err(NoAccount::Ambiguous),
-        (None, _) => Err(NoAccount::NoneUsable),
+    /// The shared accounts within reach, in no order, and some more than once.
+    fn shared(&self, connector: &ConnectorRef<'a>) -> impl Iterator<Item = ConnectionId> + use<'a> {
+        let holdings = &connector.entry.holdings;
+        let granted = self.principals().filter_map(|principal| holdings.granted.get(&principal)).flatten();
+        holdings.open.iter().chain(granted).copied()
     }
 }

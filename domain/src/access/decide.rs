@@ -34,19 +34,29 @@ pub struct Decided {
     pub connector: Option<ConnectorId>,
     pub connection: Option<ConnectionId>,
     pub basis: Option<Basis>,
+    /// The connector, if the call was denied for want of any account, and a person could add one.
+    pub connectable: Option<ConnectorId>,
 }
 
 impl<'a> ProjectScope<'a> {
     /// Leaves the arguments in the form in which they were judged.
     pub fn decide(&self, request: &mut CallRequest) -> (Decision, Decided) {
         let mut decided = Decided::default();
-        (self.weigh(request, &mut decided).unwrap_or_else(Decision::Deny), decided)
+        let decision = self.weigh(request, &mut decided).unwrap_or_else(Decision::Deny);
+        if let Decision::Deny(Denial { reason: Reason::ConnectorNotConnected, available_accounts, .. }) = &decision
+            && available_accounts.as_ref().is_none_or(Vec::is_empty)
+        {
+            decided.connectable =
+                self.connector(&request.connector).filter(ConnectorRef::needs_account).map(|connector| connector.id);
+        }
+        (decision, decided)
     }
 
     fn weigh(&self, call: &mut CallRequest, decided: &mut Decided) -> Result<Decision, Denial> {
         let connector = self.connector(&call.connector).ok_or_else(|| Denial::no_connector(&call.connector))?;
         decided.connector = Some(connector.id);
         let declared = connector.declared;
+        self.admits(&connector)?;
         in_service(declared)?;
 
         let account = self.account_for(&connector, call.account.as_deref());
@@ -71,7 +81,7 @@ impl<'a> ProjectScope<'a> {
             Verdict::RequireApproval => Ok(Decision::Hold(Hold {
                 risk: action.risk,
                 self_approval: judgement.self_approval,
-                requester: self.caller.user(),
+                requester: (self.caller.actor(), self.caller.session()),
                 action: action.name.clone(),
                 catalog: catalog.clone(),
                 permit,
@@ -105,6 +115,12 @@ impl<'a> ProjectScope<'a> {
                     "`{slug}` has no account `{name}` that you can use. Name one of `available_accounts`, or leave `account` out."
                 ),
             ),
+            (Err(NoAccount::BindingUnusable), _) => (
+                Reason::ConnectorNotConnected,
+                format!(
+                    "This session is bound to an account of `{slug}` that it can no longer use. Ask the user to change the session's scope."
+                ),
+            ),
             (Err(NoAccount::Ambiguous), _) => (
                 Reason::AccountRequired,
                 format!(
@@ -112,10 +128,9 @@ impl<'a> ProjectScope<'a> {
                 ),
             ),
         };
-        let usable =
-            self.accounts(connector).into_iter().filter(|found| connector.needs_account() && found.is_connected());
+        let usable = self.usable_accounts(connector).filter(|found| connector.needs_account() && found.is_connected());
         let labels = usable.take(OFFERED_ACCOUNTS).map(|found| found.account.label.as_str().to_owned());
-        Err(Denial { reason, hint, available_accounts: Some(labels.collect()) })
+        Err(Denial { available_accounts: Some(labels.collect()), ..Denial::new(reason, hint) })
     }
 
     fn judge(
@@ -130,8 +145,11 @@ impl<'a> ProjectScope<'a> {
             label: account.label.as_str(),
             owner_type: account.owner.kind(),
         });
-        let caller =
-            CallerVariable { id: self.caller.user(), email: &self.profile.email, credential_kind: self.caller.kind() };
+        let caller = {
+            let (actor, agent) = (self.caller.actor(), self.seat.map(|seat| &**seat.agent));
+            let email = actor.user().and_then(|user| self.model.user(user)).map(|profile| &profile.email);
+            CallerVariable { actor, email, agent, credential_kind: self.caller.kind() }
+        };
         let subject = Subject { action: &action.name, args, risk: action.risk, account, caller };
         policy::judge(&self.project().guardrails, &connector.declaration, &subject)
     }
@@ -169,7 +187,7 @@ fn build(connector: &Declared, catalog: &Catalog, action: &Action, args: &mut Ob
     let request = match &action.binding {
         Binding::Http(operation) => {
             let base = settings.source.stated_url().or(operation.server.as_ref()).unwrap_or(base);
-            Request::Http(operation.request(base, &settings.auth, args).map_err(invalid)?)
+            Request::Http(catalog.request(&action.name, operation, base, &settings.auth, args).map_err(invalid)?)
         }
         Binding::Tool { .. } => {
             let (name, arguments) = (action.name.clone(), json::to_string(args));

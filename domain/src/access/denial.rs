@@ -11,6 +11,8 @@ use crate::{Refusal, RefusalKind};
 #[strum(serialize_all = "snake_case")]
 pub enum Reason {
     ConnectorNotFound,
+    ConnectorNotAssigned,
+    ConnectorAccessDenied,
     ConnectorDisabled,
     ConnectorSuspended,
     ConnectorNotConnected,
@@ -39,11 +41,22 @@ pub struct Denial {
     pub hint: String,
     /// The labels that the caller could have named, where the choice of account was the trouble.
     pub available_accounts: Option<Vec<String>>,
+    pub not_assigned: Option<Box<NotAssigned>>,
+}
+
+/// The grant that did not cover the connector, and the manifest that it came from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
+pub struct NotAssigned {
+    pub agent: String,
+    pub granted: Vec<String>,
+    pub manifest_revision: u64,
+    /// Null for a manifest that was applied through the API.
+    pub manifest_commit: Option<String>,
 }
 
 impl Denial {
     pub fn new(reason: Reason, hint: impl Into<String>) -> Self {
-        Self { reason, hint: hint.into(), available_accounts: None }
+        Self { reason, hint: hint.into(), available_accounts: None, not_assigned: None }
     }
 
     pub fn no_connector(slug: &str) -> Self {

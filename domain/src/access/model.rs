@@ -1,29 +1,31 @@
 //! The access model: every live control stream, folded and indexed.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use cqrs_es::Aggregate;
+use foldhash::HashMap;
 
-use super::accounts::Holding;
+use super::holdings::Holdings;
+use super::{Actor, Directory, Grants};
+use crate::assignment::{Assigned, AssignmentEvent, Object, Principal};
 use crate::catalog::Catalog;
 use crate::connection::{Connection, ConnectionEvent, Owner};
 use crate::connector::{Connector, ConnectorEvent};
-use crate::identity::{Email, Grant, Organisation, Profile, Project, TokenEvent, User, UserEvent};
-use crate::{ConnectionId, ConnectorId, Digest, Event, OrganisationId, Position, ProjectId, TokenId, UserId};
+use crate::identity::{NamedEvent, OrganisationEvent, Profile, Project};
+use crate::{AssignmentId, ConnectionId, ConnectorId, Digest, Event, Position, ProjectId, UserId};
 
 #[derive(Debug, Default)]
 pub struct Model {
     position: Position,
-    pub(super) organisations: HashMap<OrganisationId, Organisation>,
-    users: HashMap<UserId, User>,
-    users_by_email: HashMap<Email, UserId>,
-    pub(super) tokens: HashMap<TokenId, Grant>,
-    pub(super) tokens_by_hash: HashMap<Digest, TokenId>,
+    pub(super) directory: Directory,
+    pub(super) grants: Grants,
     pub(super) projects: BTreeMap<ProjectId, ProjectEntry>,
     pub(super) connectors: HashMap<ConnectorId, ConnectorEntry>,
     pub(super) connections: HashMap<ConnectionId, Connection>,
     pub(super) catalogs: HashMap<Digest, Arc<Catalog>>,
+    private_accounts: HashMap<UserId, BTreeSet<ConnectionId>>,
+    pub(super) forfeited: BTreeSet<ConnectionId>,
 }
 
 #[derive(Debug, Default)]
@@ -35,8 +37,7 @@ pub(super) struct ProjectEntry {
 #[derive(Debug, Default)]
 pub(super) struct ConnectorEntry {
     pub connector: Connector,
-    /// Only owners who have an account.
-    pub holdings: HashMap<Owner, Holding>,
+    pub holdings: Holdings,
 }
 
 impl Model {
@@ -46,39 +47,39 @@ impl Model {
     }
 
     pub fn has_owner(&self) -> bool {
-        !self.organisations.is_empty()
+        !self.directory.organisations.is_empty()
+    }
+
+    pub fn directory(&self) -> &Directory {
+        &self.directory
     }
 
     pub fn user(&self, id: UserId) -> Option<&Profile> {
-        self.users.get(&id)?.profile.as_ref()
+        self.directory.user(id)
     }
 
-    pub fn user_by_email(&self, email: &Email) -> Option<(UserId, &Profile)> {
-        let id = *self.users_by_email.get(email)?;
-        Some((id, self.user(id)?))
+    /// Private accounts whose owner lost their connector. They are unusable from that event on, even if the owner
+    /// gets the connector back, and wait here for the system to disconnect them.
+    pub fn forfeited(&self) -> impl Iterator<Item = ConnectionId> {
+        self.forfeited.iter().copied()
     }
 
     pub fn apply(&mut self, position: Position, event: Event) {
         match event {
-            Event::Organisation(id, event) => self.organisations.entry(id).or_default().apply(event),
-            Event::User(id, event) => {
-                let UserEvent::Registered(profile) = &event;
-                self.users_by_email.insert(profile.email.clone(), id);
-                self.users.entry(id).or_default().apply(event);
+            Event::Organisation(id, OrganisationEvent::Created { name }) => {
+                drop(self.directory.organisations.insert(id, name))
             }
-            Event::Token(id, TokenEvent::Issued(grant)) => {
-                self.tokens_by_hash.insert(grant.hash, id);
-                self.tokens.insert(id, grant);
-            }
-            Event::Token(id, TokenEvent::Revoked { .. } | TokenEvent::Expired { .. }) => {
-                if let Some(grant) = self.tokens.remove(&id) {
-                    self.tokens_by_hash.remove(&grant.hash);
-                }
-            }
+            Event::User(id, event) => self.directory.apply_to_user(id, event),
+            Event::Group(id, event) => self.apply_to_named(Principal::Group(id), event),
+            Event::ServiceAccount(id, event) => self.apply_to_named(Principal::ServiceAccount(id), event),
+            Event::Invite(id, event) => self.directory.apply_to_invite(id, event),
+            Event::Token(id, event) => self.directory.apply_to_token(id, event),
+            Event::Session(id, event) => self.directory.apply_to_session(id, event),
             Event::Project(id, event) => self.projects.entry(id).or_default().project.apply(event),
-            Event::Connector(id, event) => self.apply_to_connector(id, *event),
+            Event::Assignment(id, event) => self.apply_to_assignment(id, event),
+            Event::Connector(id, event) => self.apply_to_connector(id, event),
             Event::Connection(id, event) => self.apply_to_connection(id, event),
-            Event::Call(..) | Event::Attempt(..) => return,
+            Event::Call(..) | Event::Attempt(..) | Event::ConnectLink(..) | Event::Callback(..) => return,
         }
         self.position = position;
     }
@@ -105,6 +106,94 @@ impl Model {
         self.catalogs.retain(|digest, _| wanted.contains(digest));
     }
 
+    fn apply_to_named(&mut self, principal: Principal, event: NamedEvent) {
+        if event == (NamedEvent::Deleted {}) {
+            let people = self.people_in(&principal, None);
+            self.grants.ids_of(&principal).into_iter().for_each(|id| self.unassign(id));
+            if let Principal::Group(group) = principal {
+                self.unassign_all_on(Object::Group(group));
+            }
+            self.review(people);
+        }
+        self.directory.apply_to_named(principal, event);
+    }
+
+    fn apply_to_assignment(&mut self, id: AssignmentId, event: AssignmentEvent) {
+        let (was, next) = match event {
+            AssignmentEvent::Granted(assigned) => return self.assign(id, assigned),
+            AssignmentEvent::RoleChanged { was, role, .. } => (was.clone(), Some(Assigned { role, ..was })),
+            AssignmentEvent::Revoked { was, .. } => (was, None),
+        };
+        self.unassign(id);
+        match (next, was.object) {
+            (Some(assigned), _) => self.assign(id, assigned),
+            (None, Object::Organisation(left)) => {
+                for id in self.grants.ids_of(&was.principal) {
+                    if self.grants.get(id).is_some_and(|other| other.organisation == left) {
+                        self.unassign(id);
+                    }
+                }
+            }
+            (None, _) => {}
+        }
+        if !matches!(was.object, Object::Connection(_)) {
+            self.review(self.people_in(&was.principal, Some(was.object)));
+        }
+    }
+
+    fn assign(&mut self, id: AssignmentId, assigned: Assigned) {
+        if let Some((connection, holdings)) = self.holdings_under(assigned.object) {
+            holdings.granted.entry(assigned.principal.clone()).or_default().insert(connection);
+        }
+        self.grants.insert(id, assigned);
+    }
+
+    fn unassign(&mut self, id: AssignmentId) {
+        if let Some(assigned) = self.grants.remove(id)
+            && let Some((connection, holdings)) = self.holdings_under(assigned.object)
+        {
+            holdings.granted.entry(assigned.principal).or_default().remove(&connection);
+        }
+    }
+
+    fn unassign_all_on(&mut self, object: Object) {
+        let ids: Vec<_> = self.grants.on(object).map(|(_, id, _)| id).collect();
+        ids.into_iter().for_each(|id| self.unassign(id));
+    }
+
+    fn holdings_under(&mut self, object: Object) -> Option<(ConnectionId, &mut Holdings)> {
+        let Object::Connection(id) = object else { return None };
+        Some((id, &mut self.connectors.get_mut(&self.connections.get(&id)?.account()?.connector)?.holdings))
+    }
+
+    /// The people who could lose a private account along with this principal's assignment on this object.
+    fn people_in(&self, principal: &Principal, object: Option<Object>) -> Vec<UserId> {
+        let user = |principal: &Principal| Actor::of(principal)?.user();
+        match (principal, object) {
+            (Principal::Group(group), _) => {
+                self.grants.on(Object::Group(*group)).filter_map(|(member, ..)| user(member)).collect()
+            }
+            (Principal::Project(_), Some(Object::Connector(id))) => {
+                let owners = self.connectors.get(&id).into_iter().flat_map(|entry| entry.holdings.by_owner.keys());
+                owners.filter_map(|owner| owner.member()).collect()
+            }
+            _ => user(principal).into_iter().collect(),
+        }
+    }
+
+    fn review(&mut self, people: Vec<UserId>) {
+        let keeps = |user: UserId, id: &ConnectionId| {
+            let connector = self.connections.get(id)?.account()?.connector;
+            let project = self.connectors.get(&connector)?.connector.declared()?.project;
+            self.standing(project, Some(Actor::User(user)), None)?.connector_roles(connector).next()
+        };
+        let owned = people
+            .into_iter()
+            .flat_map(|user| self.private_accounts.get(&user).into_iter().flatten().map(move |id| (user, id)));
+        let lost: Vec<_> = owned.filter(|(user, id)| keeps(*user, id).is_none()).map(|(_, id)| *id).collect();
+        self.forfeited.extend(lost);
+    }
+
     fn apply_to_connector(&mut self, id: ConnectorId, event: ConnectorEvent) {
         if let ConnectorEvent::Created { project, declaration, .. } = &event {
             self.projects.entry(*project).or_default().slugs.insert(declaration.slug.clone(), id);
@@ -115,21 +204,27 @@ impl Model {
             && let Some(declared) = entry.connector.declared()
         {
             self.projects.entry(declared.project).or_default().slugs.remove(&declared.declaration.slug);
+            self.unassign_all_on(Object::Connector(id));
         }
     }
 
     fn apply_to_connection(&mut self, id: ConnectionId, event: ConnectionEvent) {
+        if matches!(event, ConnectionEvent::Disconnected { .. }) {
+            self.unassign_all_on(Object::Connection(id));
+            self.forfeited.remove(&id);
+        }
         let mut connection = self.connections.remove(&id).unwrap_or_default();
-        if let Some(before) = connection.account()
-            && let Some(entry) = self.connectors.get_mut(&before.connector)
-            && entry.holdings.get_mut(&before.owner).is_some_and(|holding| holding.remove(id, before))
-        {
-            entry.holdings.remove(&before.owner);
+        if let Some(before) = connection.account() {
+            self.connectors.entry(before.connector).or_default().holdings.remove(id, before);
+            if let Owner::Member(user) = before.owner {
+                self.private_accounts.entry(user).or_default().remove(&id);
+            }
         }
         connection.apply(event);
         if let Some(after) = connection.account() {
-            if let Some(entry) = self.connectors.get_mut(&after.connector) {
-                entry.holdings.entry(after.owner).or_default().insert(id, after);
+            self.connectors.entry(after.connector).or_default().holdings.insert(id, after);
+            if let Owner::Member(user) = after.owner {
+                self.private_accounts.entry(user).or_default().insert(id);
             }
             self.connections.insert(id, connection);
         }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::AccountRef;
+use super::{AccountRef, Actor};
 use crate::call::{PendingCall, Status};
 use crate::catalog::{Catalog, HttpRequest, McpServer, Risk};
 use crate::connection::Account;
 use crate::connector::Declared;
 use crate::json::{self, Object, Sorted};
-use crate::{ConnectionId, ConnectorId, Digest, SecretId, Time, UserId};
+use crate::{ConnectionId, ConnectorId, Digest, SecretId, SessionId, Time};
 
 /// Allows one request to be sent: the one inside it, which was built from the arguments that policy judged.
 #[derive(Debug)]
@@ -43,7 +43,7 @@ pub struct CredentialPermit {
 pub struct Hold {
     pub risk: Risk,
     pub self_approval: bool,
-    pub(super) requester: UserId,
+    pub(super) requester: (Actor, Option<SessionId>),
     pub(super) action: String,
     pub(super) catalog: Arc<Catalog>,
     pub(super) permit: Permit,

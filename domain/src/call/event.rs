@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 use utoipa::ToSchema;
 
-use crate::access::Reason;
+use crate::access::{Actor, Reason};
 use crate::catalog::Risk;
 use crate::policy::Basis;
 use crate::stream::domain_event;
@@ -68,7 +68,7 @@ pub enum Arguments {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ApprovalRequest {
-    pub requester: UserId,
+    pub requester: Actor,
     /// An approval releases only a call with this digest.
     pub digest: Digest,
     pub risk: Risk,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 use utoipa::ToSchema;
 
-use crate::access::Reason;
+use crate::access::{Actor, Reason};
 use crate::identity::already_exists;
 use crate::{ExecutionId, Lifetime, NodeId, Refusal, Sealed, Stream, Time, UserId};
 
@@ -99,6 +99,11 @@ impl PendingCall {
         self.ruling.as_ref().filter(|ruling| self.status == Some(Status::Denied) && now < ruling.until)
     }
 
+    /// Which way the ruling went, given that there is one.
+    pub fn choice(&self) -> Choice {
+        if self.status == Some(Status::Denied) { Choice::Deny } else { Choice::Approve }
+    }
+
     /// Whether a repeat of the call would have to open a new request.
     pub fn is_over(&self, now: Time) -> bool {
         self.deadline.is_none() && self.standing_denial(now).is_none()
@@ -106,7 +111,7 @@ impl PendingCall {
 
     /// Whether this person's decision would count, given that they may decide calls of the project at all.
     pub fn accepts(&self, choice: Choice, by: UserId) -> bool {
-        let needs_another = |request: &ApprovalRequest| !request.self_approval && request.requester == by;
+        let needs_another = |request: &ApprovalRequest| !request.self_approval && request.requester == Actor::User(by);
         choice == Choice::Deny || !self.request.as_ref().is_some_and(needs_another)
     }
 

@@ -11,7 +11,10 @@ use crate::text::shortened;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Shape {
+    /// An object, or whatever else is not a plain value or list.
     Any,
+    /// A single value of no one type. Text that spells a number or a boolean counts as that.
+    Scalar,
     Text,
     Number,
     Flag,
@@ -74,6 +77,13 @@ impl Shape {
             | (Self::Flag, Value::Bool(_)) => {
                 return Ok(());
             }
+            (Self::Scalar, Value::String(text)) => match (text.parse::<Number>(), text.parse::<bool>()) {
+                (Ok(number), _) if number.as_str() == text => number.into(),
+                (_, Ok(flag)) => flag.into(),
+                _ => return Ok(()),
+            },
+            (Self::Scalar, Value::Number(_) | Value::Bool(_)) => return Ok(()),
+            (Self::Scalar, _) => return Err("a single value"),
             (Self::Text, scalar @ (Value::Number(_) | Value::Bool(_))) => scalar.to_string().into(),
             (Self::Text, _) => return Err("a string"),
             (Self::Number, Value::String(text)) => text.parse::<Number>().map_err(|_| "a number")?.into(),

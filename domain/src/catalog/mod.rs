@@ -2,9 +2,11 @@
 
 mod arguments;
 mod operation;
+mod routes;
 mod style;
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 pub use arguments::Shape;
 pub use operation::{Body, Encoding, HttpRequest, Operation, Parameter, Piece, Place};
@@ -12,7 +14,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use strum::IntoStaticStr;
 pub use style::{Style, escape};
+use url::Url;
 use utoipa::ToSchema;
+
+use crate::connector::Auth;
+use crate::json::Object;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Catalog {
@@ -21,6 +27,8 @@ pub struct Catalog {
     /// Schemas that actions share. An action's schema takes the ones it reaches only when it is shown.
     definitions: BTreeMap<String, Schema>,
     pub mcp: Option<McpServer>,
+    #[serde(skip)]
+    routes: OnceLock<routes::Routes>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -78,7 +86,7 @@ pub struct WholeSchema<'a> {
 impl Catalog {
     pub fn new(mut actions: Vec<Action>, definitions: BTreeMap<String, Schema>, mcp: Option<McpServer>) -> Self {
         actions.sort_by(|a, b| a.name.cmp(&b.name));
-        Self { actions, definitions, mcp }
+        Self { actions, definitions, mcp, routes: OnceLock::new() }
     }
 
     pub fn actions(&self) -> &[Action] {
@@ -87,6 +95,30 @@ impl Catalog {
 
     pub fn action(&self, name: &str) -> Option<&Action> {
         self.actions.get(self.actions.binary_search_by(|action| action.name.as_str().cmp(name)).ok()?)
+    }
+
+    /// Refuses arguments that would make it a request to another action's route, which has its own policy.
+    pub(crate) fn request(
+        &self,
+        name: &str,
+        operation: &Operation,
+        base: &Url,
+        auth: &Auth,
+        args: &Object,
+    ) -> Result<HttpRequest, String> {
+        let path = operation.path(args)?;
+        let hit = self
+            .routes
+            .get_or_init(|| routes::Routes::of(&self.actions))
+            .find(operation, &path)
+            .iter()
+            .map(|index| &self.actions[*index].name);
+        match hit.clone().next() {
+            Some(other) if !hit.into_iter().any(|hit| hit == name) => {
+                Err(format!("the path arguments lead to the route of `{other}`, so call that"))
+            }
+            _ => operation.request(base, &path, auth, args),
+        }
     }
 
     pub fn input_schema<'a>(&'a self, action: &'a Action) -> WholeSchema<'a> {

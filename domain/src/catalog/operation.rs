@@ -9,10 +9,10 @@ use serde_json::Value;
 use url::Url;
 
 use super::Shape;
-use super::style::{Pair, Style, escape, verbatim};
+use super::style::{Pairs, Style, escape, verbatim};
 use crate::connector::{Auth, KeyPlace};
 use crate::json::{self, Object};
-use crate::limits::URL_BYTES;
+use crate::limits::{CALL_BYTES, URL_BYTES};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Operation {
@@ -85,40 +85,38 @@ pub struct HttpRequest {
 }
 
 impl Operation {
-    pub(crate) fn request(&self, base: &Url, auth: &Auth, args: &Object) -> Result<HttpRequest, String> {
-        let mut url = self.path(base, args)?;
+    /// `path` is what [`Self::path`] made of the same arguments.
+    pub(super) fn request(&self, base: &Url, path: &str, auth: &Auth, args: &Object) -> Result<HttpRequest, String> {
         let mut headers = HeaderMap::new();
         if let Some(accept) = &self.accept {
             headers.insert(header::ACCEPT, header_value("Accept", accept)?);
         }
-        let mut cookies = Vec::new();
+        let (mut query, mut cookies) = (Pairs::within(URL_BYTES), Pairs::within(URL_BYTES));
         for parameter in &self.parameters {
             let Some(value) = args.get(&parameter.argument) else { continue };
             let Parameter { name, style, explode, .. } = parameter;
             match parameter.place {
                 Place::Path => {}
-                Place::Query => {
-                    let pairs = self.pairs(parameter, value, |name| auth.occupies(KeyPlace::Query, name))?;
-                    if !pairs.is_empty() {
-                        url.push(if url.contains('?') { '&' } else { '?' });
-                        url.push_str(&form(&pairs, "&"));
-                    }
+                Place::Query => self.add(parameter, value, &mut query, |name| auth.occupies(KeyPlace::Query, name))?,
+                Place::Cookie => {
+                    self.add(parameter, value, &mut cookies, |name| auth.occupies(KeyPlace::Cookie, name))?
                 }
                 Place::Header => {
                     let text = style.inline(name, value, *explode, verbatim)?;
                     let name = HeaderName::try_from(name).map_err(|_| format!("`{name}` cannot be a header"))?;
                     headers.insert(name, header_value(&parameter.argument, &text)?);
                 }
-                Place::Cookie => {
-                    cookies.extend(self.pairs(parameter, value, |name| auth.occupies(KeyPlace::Cookie, name))?)
-                }
             }
+        }
+        let mut url = [base.as_str().trim_end_matches('/'), path].concat();
+        if !query.list.is_empty() {
+            url.extend([if path.contains('?') { "&" } else { "?" }, &query.joined("&")]);
         }
         if url.len() > URL_BYTES {
             return Err(format!("the arguments make a URL longer than {URL_BYTES} bytes"));
         }
-        if !cookies.is_empty() {
-            headers.insert(header::COOKIE, header_value("Cookie", &form(&cookies, "; "))?);
+        if !cookies.list.is_empty() {
+            headers.insert(header::COOKIE, header_value("Cookie", &cookies.joined("; "))?);
         }
         let mut body = Bytes::new();
         if let (Some(declared), Some(value)) = (&self.body, args.get("body")) {
@@ -130,42 +128,49 @@ impl Operation {
     }
 
     /// Each value stays inside its segment, or one action could reach the route of another.
-    fn path(&self, base: &Url, args: &Object) -> Result<String, String> {
-        let mut url = String::with_capacity(base.as_str().len() + 64);
-        url.push_str(base.as_str().trim_end_matches('/'));
-        let start = url.len();
+    pub(super) fn path(&self, args: &Object) -> Result<String, String> {
+        let mut path = String::with_capacity(64);
         for piece in &self.path {
             match piece {
-                Piece::Text(text) => url.push_str(text),
+                Piece::Text(text) => path.push_str(text),
                 Piece::Parameter(index) => {
                     let Parameter { name, argument, style, explode, .. } = &self.parameters[*index];
                     let text = style.inline(name, args.get(argument).unwrap_or(&Value::Null), *explode, escape)?;
                     if text.is_empty() {
                         return Err(format!("the path argument `{argument}` is empty"));
                     }
-                    url.push_str(&text);
+                    path.push_str(&text);
                 }
             }
         }
-        if url[start..].split(['/', '?']).any(|segment| matches!(segment, "." | "..")) {
+        if path.split(['/', '?']).any(|segment| matches!(segment, "." | "..")) {
             return Err("a path argument cannot be `.` or `..`".into());
         }
-        Ok(url)
+        Ok(path)
     }
 
     /// The keys of an exploded object become names, and must not pass for the credential or another parameter.
-    fn pairs(
+    fn add(
         &self,
         parameter: &Parameter,
         value: &Value,
+        pairs: &mut Pairs,
         is_credential: impl Fn(&str) -> bool,
-    ) -> Result<Vec<Pair>, String> {
-        let pairs = parameter.style.pairs(&parameter.name, value, parameter.explode)?;
-        let declared =
-            |name: &str| self.parameters.iter().any(|other| other.place == parameter.place && other.name == name);
-        match pairs.iter().find(|(name, _)| *name != parameter.name && (is_credential(name) || declared(name))) {
-            Some((name, _)) => Err(format!("`{}` cannot set `{name}`", parameter.argument)),
-            None => Ok(pairs),
+    ) -> Result<(), String> {
+        let before = pairs.list.len();
+        parameter.style.add(&parameter.name, value, parameter.explode, pairs)?;
+        let is_others = |name: &str| {
+            let named = |other: &Parameter| {
+                name.strip_prefix(&other.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
+            };
+            self.parameters
+                .iter()
+                .any(|other| other.place == parameter.place && other.name != parameter.name && named(other))
+        };
+        let mut added = pairs.list[before..].iter().map(|(name, _)| name).filter(|_| value.is_object());
+        match added.find(|name| is_credential(name) || is_others(name)) {
+            Some(name) => Err(format!("`{}` cannot set `{name}`", parameter.argument)),
+            None => Ok(()),
         }
     }
 }
@@ -175,14 +180,18 @@ impl Encoding {
         match (self, body) {
             (Self::Json, _) => Ok(json::to_string(body).into_bytes()),
             (Self::Form, Value::Object(fields)) => {
-                let mut pairs = Vec::new();
+                let mut pairs = Pairs::within(CALL_BYTES);
                 for (name, value) in fields {
+                    if let Some((outer, _)) = name.split_once('[').filter(|(outer, _)| fields.contains_key(*outer)) {
+                        return Err(format!("`body` sets `{outer}` both as a value and with brackets"));
+                    }
                     let flat = value
                         .as_array()
                         .is_some_and(|items| !items.iter().any(|item| item.is_object() || item.is_array()));
-                    pairs.extend(if flat { Style::Form } else { Style::DeepObject }.pairs(name, value, true)?);
+                    let style = if flat { Style::Form } else { Style::DeepObject };
+                    style.add(name, value, true, &mut pairs)?;
                 }
-                Ok(form(&pairs, "&").into_bytes())
+                Ok(pairs.joined("&").into_bytes())
             }
             (Self::Form, _) => Err("`body` must be an object of form fields".into()),
             (Self::Text, Value::String(text)) => Ok(text.clone().into_bytes()),
@@ -194,10 +203,8 @@ impl Encoding {
     }
 }
 
-fn form(pairs: &[Pair], separator: &str) -> String {
-    pairs.iter().map(|(name, value)| format!("{}={value}", escape(name))).collect::<Vec<_>>().join(separator)
-}
-
+/// A receiver would trim outer spaces, and so see another value than policy did.
 fn header_value(name: &str, text: &str) -> Result<HeaderValue, String> {
-    HeaderValue::try_from(text).map_err(|_| format!("`{name}` has characters that a header cannot hold"))
+    let value = HeaderValue::try_from(text).ok().filter(|_| text.trim() == text);
+    value.ok_or_else(|| format!("`{name}` has outer spaces, or characters that a header cannot hold"))
 }

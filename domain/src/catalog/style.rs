@@ -6,6 +6,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::limits::URL_BYTES;
+
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,8 +35,48 @@ pub(super) fn verbatim(text: &str) -> Cow<'_, str> {
 
 type Escape = for<'a> fn(&'a str) -> Cow<'a, str>;
 
-/// A name, not yet escaped, and its escaped value.
-pub(super) type Pair = (String, String);
+/// Names, not yet escaped, with their escaped values. A name is repeated for each value under it, so a small argument
+/// could otherwise make a huge request.
+pub(super) struct Pairs {
+    pub list: Vec<(String, String)>,
+    limit: usize,
+    bytes: usize,
+}
+
+impl Pairs {
+    pub fn within(limit: usize) -> Self {
+        Self { list: Vec::new(), limit, bytes: 0 }
+    }
+
+    pub fn joined(&self, separator: &str) -> String {
+        self.list.iter().map(|(name, value)| format!("{}={value}", escape(name))).collect::<Vec<_>>().join(separator)
+    }
+
+    fn push(&mut self, name: &str, value: String) -> Result<(), String> {
+        self.bytes += name.len() + value.len() + 2;
+        if self.bytes > self.limit {
+            return Err(format!("the arguments come to more than {} bytes on the wire", self.limit));
+        }
+        self.list.push((name.to_owned(), value));
+        Ok(())
+    }
+
+    fn bracketed(&mut self, name: &mut String, value: &Value) -> Result<(), String> {
+        let mut under = |key: &dyn std::fmt::Display, value: &Value| {
+            let length = name.len();
+            name.push_str(&format!("[{key}]"));
+            self.bracketed(name, value).map(|()| name.truncate(length))
+        };
+        match value {
+            Value::Object(fields) if fields.keys().any(|key| key.contains(['[', ']'])) => {
+                Err("a nested key cannot hold `[` or `]`".into())
+            }
+            Value::Object(fields) => fields.iter().try_for_each(|(key, field)| under(key, field)),
+            Value::Array(items) => items.iter().enumerate().try_for_each(|(index, item)| under(&index, item)),
+            _ => self.push(name, escape(&scalar(name, value)?).into_owned()),
+        }
+    }
+}
 
 impl Style {
     /// The value as one piece of a path or header.
@@ -43,32 +85,29 @@ impl Style {
             Self::Json => Ok(escape(&value.to_string()).into_owned()),
             Self::Label => Ok(format!(".{}", joined(name, value, if explode { "." } else { "," }, explode, escape)?)),
             Self::Matrix => {
-                let pairs = Self::Form.pairs(name, value, explode)?;
-                Ok(pairs.iter().map(|(name, value)| format!(";{}={value}", escape(name))).collect())
+                let mut pairs = Pairs::within(URL_BYTES);
+                Self::Form.add(name, value, explode, &mut pairs)?;
+                Ok(format!(";{}", pairs.joined(";")))
             }
             _ => joined(name, value, ",", explode, escape),
         }
     }
 
-    /// The value as pairs of a query or form.
-    pub(super) fn pairs(self, name: &str, value: &Value, explode: bool) -> Result<Vec<Pair>, String> {
-        let pair = |key: &str, value: &Value| Ok((key.to_owned(), escape(&scalar(name, value)?).into_owned()));
+    /// Adds the value to a query or form.
+    pub(super) fn add(self, name: &str, value: &Value, explode: bool, pairs: &mut Pairs) -> Result<(), String> {
+        let mut pair = |key: &str, value: &Value| pairs.push(key, escape(&scalar(name, value)?).into_owned());
         match (self, value) {
-            (Self::Json, _) => Ok(vec![(name.to_owned(), escape(&value.to_string()).into_owned())]),
-            (Self::DeepObject, _) => {
-                let mut pairs = Vec::new();
-                bracketed(name.to_owned(), value, &mut pairs);
-                Ok(pairs)
-            }
-            (_, Value::Array(items)) if explode => items.iter().map(|item| pair(name, item)).collect(),
-            (_, Value::Object(fields)) if explode => fields.iter().map(|(key, field)| pair(key, field)).collect(),
+            (Self::Json, _) => pair(name, &value.to_string().into()),
+            (Self::DeepObject, _) => pairs.bracketed(&mut name.to_owned(), value),
+            (_, Value::Array(items)) if explode => items.iter().try_for_each(|item| pair(name, item)),
+            (_, Value::Object(fields)) if explode => fields.iter().try_for_each(|(key, field)| pair(key, field)),
             _ => {
                 let separator = match self {
                     Self::SpaceDelimited => "%20",
                     Self::PipeDelimited => "%7C",
                     _ => ",",
                 };
-                Ok(vec![(name.to_owned(), joined(name, value, separator, false, escape)?)])
+                pairs.push(name, joined(name, value, separator, false, escape)?)
             }
         }
     }
@@ -85,21 +124,6 @@ fn joined(name: &str, value: &Value, separator: &str, explode: bool, escape: Esc
         _ => return text(value),
     };
     Ok(parts?.join(separator))
-}
-
-fn bracketed(name: String, value: &Value, pairs: &mut Vec<Pair>) {
-    match value {
-        Value::Object(fields) => {
-            fields.iter().for_each(|(key, field)| bracketed(format!("{name}[{key}]"), field, pairs))
-        }
-        Value::Array(items) => {
-            (0..).zip(items).for_each(|(index, item)| bracketed(format!("{name}[{index}]"), item, pairs))
-        }
-        _ => {
-            let text = escape(&scalar(&name, value).unwrap_or_default()).into_owned();
-            pairs.push((name, text));
-        }
-    }
 }
 
 fn scalar<'a>(name: &str, value: &'a Value) -> Result<Cow<'a, str>, String> {

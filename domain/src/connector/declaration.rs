@@ -7,7 +7,6 @@ use strum::IntoStaticStr;
 use url::Url;
 use utoipa::ToSchema;
 
-use crate::Origin;
 use crate::policy::Rule;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -104,10 +103,10 @@ impl Source {
         }
     }
 
-    /// The origin to record while the real one is unknown, because the description could not be read.
-    pub(super) fn provisional_origin(&self) -> Origin {
+    /// Where the catalogue is read from.
+    pub fn catalog_url(&self) -> &Url {
         match self {
-            Self::Openapi { spec: url, .. } | Self::Mcp { url } => Origin::of(url),
+            Self::Openapi { spec: url, .. } | Self::Mcp { url } => url,
         }
     }
 }

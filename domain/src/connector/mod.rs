@@ -49,7 +49,8 @@ impl Connector {
         Ok(match (command, self.declared.as_deref()) {
             (ConnectorCommand::Create { project, declaration, reading }, None) if !self.deleted => {
                 let origin = endpoint(&declaration, &reading);
-                let origin = origin.unwrap_or_else(|| declaration.settings.source.provisional_origin());
+                // While the description cannot be read, its own host stands in for the unknown endpoint.
+                let origin = origin.unwrap_or_else(|| Origin::of(declaration.settings.source.catalog_url()));
                 let read = reading.map_or_else(ConnectorEvent::CatalogFailed, ConnectorEvent::CatalogRead);
                 vec![ConnectorEvent::Created { project, origin, declaration: declaration.into() }, read]
             }
@@ -106,11 +107,12 @@ fn changes(current: &Declared, next: Declaration, reading: Reading) -> Vec<Conne
         let old = was.allowed_url_prefixes.clone();
         events.push(ConnectorEvent::AllowedUrlsChanged { old, new: next.allowed_url_prefixes });
     }
+    let moved = was.settings.source.catalog_url() != next.settings.source.catalog_url();
     if was.settings != next.settings {
         events.push(ConnectorEvent::Reconfigured(next.settings.into()));
     }
     match reading {
-        Ok(catalog) if current.error.is_some() || current.catalog.as_ref() != Some(&catalog) => {
+        Ok(catalog) if moved || current.error.is_some() || current.catalog.as_ref() != Some(&catalog) => {
             events.push(ConnectorEvent::CatalogRead(catalog));
         }
         Err(error) if current.error.as_ref() != Some(&error) => events.push(ConnectorEvent::CatalogFailed(error)),

@@ -15,7 +15,7 @@ pub struct Declared {
     /// Fixed for the connector's life.
     pub origin: Origin,
     pub declaration: Declaration,
-    /// The last catalogue that could be read. A failed reading leaves it in place.
+    /// The last catalogue that could be read. A failed reading leaves it in place, unless it came from elsewhere.
     pub catalog: Option<CatalogRef>,
     pub error: Option<CatalogError>,
     pub suspension: Option<Suspension>,
@@ -111,7 +111,11 @@ impl Declared {
             ConnectorEvent::Renamed { new, .. } => self.declaration.name = new,
             ConnectorEvent::StatusChanged { enabled } => self.declaration.enabled = enabled,
             ConnectorEvent::AllowedUrlsChanged { new, .. } => self.declaration.allowed_url_prefixes = new,
-            ConnectorEvent::Reconfigured(settings) => self.declaration.settings = *settings,
+            ConnectorEvent::Reconfigured(settings) => {
+                self.catalog
+                    .take_if(|_| settings.source.catalog_url() != self.declaration.settings.source.catalog_url());
+                self.declaration.settings = *settings;
+            }
             ConnectorEvent::CatalogRead(catalog) => (self.catalog, self.error) = (Some(catalog), None),
             ConnectorEvent::CatalogFailed(error) => self.error = Some(error),
             ConnectorEvent::Suspended(reason) => self.suspension = Some(reason),

@@ -1,16 +1,20 @@
 //! The aggregates that say who is who.
 
 mod attempt;
+mod invite;
+mod named;
 mod organisation;
 mod project;
 mod token;
 mod user;
 
 pub use attempt::{Attempt, AttemptEvent};
-pub use organisation::{Organisation, OrganisationCommand, OrganisationEvent, OrganisationRole};
+pub use invite::{INVITE_LASTS, Invitation, Invite, InviteCommand, InviteEvent};
+pub use named::{Group, Kind, Listing, Named, NamedCommand, NamedEvent, ServiceAccount};
+pub use organisation::{Organisation, OrganisationEvent};
 pub use project::{Project, ProjectCommand, ProjectEvent};
 pub use token::{Grant, Scope, Token, TokenCommand, TokenEvent};
-pub use user::{Email, Profile, User, UserCommand, UserEvent};
+pub use user::{Email, OpenId, Profile, User, UserCommand, UserEvent};
 
 use crate::Refusal;
 

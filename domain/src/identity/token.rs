@@ -1,4 +1,4 @@
-//! One of our own tokens: a personal token, or the cookie of a signed-in browser.
+//! One of our own tokens: a personal token, a service account's, or the cookie of a signed-in browser.
 
 use cqrs_es::Aggregate;
 use cqrs_es::event_sink::EventSink;
@@ -7,9 +7,9 @@ use strum::IntoStaticStr;
 use utoipa::ToSchema;
 
 use super::already_exists;
-use crate::access::CredentialKind;
+use crate::access::{Actor, CredentialKind};
 use crate::stream::domain_event;
-use crate::{Digest, Lifetime, Refusal, Stream, Time, TokenId, UserId};
+use crate::{Digest, Lifetime, Refusal, Stream, Time, TokenId};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Token {
@@ -19,7 +19,7 @@ pub struct Token {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Grant {
-    pub user: UserId,
+    pub owner: Actor,
     pub kind: CredentialKind,
     pub name: String,
     /// The token itself is never stored.
@@ -47,7 +47,7 @@ pub enum Scope {
 
 pub enum TokenCommand {
     Issue { grant: Grant, now: Time },
-    Revoke { by: UserId },
+    Revoke { owner: Actor },
     Expire { now: Time },
 }
 
@@ -57,8 +57,8 @@ pub enum TokenCommand {
 #[strum(serialize_all = "snake_case")]
 pub enum TokenEvent {
     Issued(Grant),
-    Revoked { user: UserId, kind: CredentialKind, name: String },
-    Expired { user: UserId, kind: CredentialKind, name: String },
+    Revoked { owner: Actor, kind: CredentialKind, name: String },
+    Expired { owner: Actor, kind: CredentialKind, name: String },
 }
 domain_event!(TokenEvent);
 
@@ -76,12 +76,12 @@ impl Aggregate for Token {
             (TokenCommand::Issue { .. }, _) => {
                 return Err(Refusal::invalid("invalid_request", "`expires_at` must be in the future."));
             }
-            (TokenCommand::Revoke { by }, Some(Grant { user, kind, name, .. })) if user == by => {
-                TokenEvent::Revoked { user, kind, name }
+            (TokenCommand::Revoke { owner }, Some(Grant { owner: actual, kind, name, .. })) if owner == actual => {
+                TokenEvent::Revoked { owner, kind, name }
             }
             (TokenCommand::Revoke { .. }, _) => return Err(Refusal::not_found("token")),
             (TokenCommand::Expire { now }, Some(grant)) if !grant.is_live(now) => {
-                TokenEvent::Expired { user: grant.user, kind: grant.kind, name: grant.name }
+                TokenEvent::Expired { owner: grant.owner, kind: grant.kind, name: grant.name }
             }
             (TokenCommand::Expire { .. }, _) => return Ok(()),
         };

@@ -21,11 +21,19 @@ pub struct User {
 pub struct Profile {
     pub email: Email,
     /// The vault row that holds the password's hash.
-    pub password: SecretId,
+    pub password: Option<SecretId>,
+    pub open_id: Option<OpenId>,
+}
+
+/// An identity at an OpenID provider. The address that the provider reports is no part of it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct OpenId {
+    pub issuer: String,
+    pub subject: String,
 }
 
 /// An address in lower case.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 pub struct Email(String);
 
 impl Email {
@@ -37,6 +45,10 @@ impl Email {
         }
         Ok(Self(address))
     }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
 }
 
 impl fmt::Display for Email {
@@ -47,6 +59,9 @@ impl fmt::Display for Email {
 
 pub enum UserCommand {
     Register(Profile),
+    SetPassword(SecretId),
+    /// It replaces any identity that was linked before. None only removes that.
+    Link(Option<OpenId>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, IntoStaticStr)]
@@ -54,6 +69,8 @@ pub enum UserCommand {
 #[strum(serialize_all = "snake_case")]
 pub enum UserEvent {
     Registered(Profile),
+    PasswordChanged { password: SecretId, erased: Option<SecretId> },
+    OpenIdChanged(Option<OpenId>),
 }
 domain_event!(UserEvent);
 
@@ -65,20 +82,35 @@ impl Aggregate for User {
     type Services = ();
 
     async fn handle(&mut self, command: Self::Command, (): &(), sink: &EventSink<Self>) -> Result<(), Refusal> {
-        let UserCommand::Register(profile) = command;
-        if self.profile.is_some() {
-            return Err(already_exists("user"));
-        }
-        sink.write(UserEvent::Registered(profile), self).await;
+        let event = match (command, &self.profile) {
+            (UserCommand::Register(profile), None) => UserEvent::Registered(profile),
+            (UserCommand::Register(_), Some(_)) => return Err(already_exists("user")),
+            (_, None) => return Err(Refusal::not_found("user")),
+            (UserCommand::SetPassword(password), Some(profile)) => {
+                UserEvent::PasswordChanged { password, erased: profile.password }
+            }
+            (UserCommand::Link(open_id), Some(profile)) if profile.open_id == open_id => return Ok(()),
+            (UserCommand::Link(open_id), _) => UserEvent::OpenIdChanged(open_id),
+        };
+        sink.write(event, self).await;
         Ok(())
     }
 
-    fn apply(&mut self, UserEvent::Registered(profile): UserEvent) {
-        self.profile = Some(profile);
+    fn apply(&mut self, event: UserEvent) {
+        match (event, &mut self.profile) {
+            (UserEvent::Registered(registered), profile) => *profile = Some(registered),
+            (UserEvent::PasswordChanged { password, .. }, Some(profile)) => profile.password = Some(password),
+            (UserEvent::OpenIdChanged(open_id), Some(profile)) => profile.open_id = open_id,
+            (_, None) => {}
+        }
     }
 }
 
 impl Stream for User {
     type Id = UserId;
     const CONTROL: bool = true;
+
+    fn erases(event: &UserEvent) -> Option<SecretId> {
+        if let UserEvent::PasswordChanged { erased, .. } = event { *erased } else { None }
+    }
 }

@@ -27,6 +27,15 @@ pub enum AgentGrant {
     Only(Vec<String>),
 }
 
+impl AgentGrant {
+    pub fn covers(&self, slug: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(slugs) => slugs.iter().any(|granted| granted == slug),
+        }
+    }
+}
+
 impl Default for AgentGrant {
     fn default() -> Self {
         Self::Only(Vec::new())

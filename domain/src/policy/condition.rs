@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Subject;
-use crate::access::CredentialKind;
+use crate::ConnectionId;
+use crate::access::{Actor, CredentialKind};
 use crate::connection::OwnerType;
 use crate::identity::Email;
 use crate::json::Object;
 use crate::limits::{CONDITION_BYTES, CONDITION_DEPTH, CONDITION_ITERATIONS};
-use crate::{ConnectionId, UserId};
 
 const VARIABLES: [&str; 4] = ["args", "risk", "account", "caller"];
 const TYPE_NAMES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
@@ -43,8 +43,10 @@ pub struct AccountVariable<'a> {
 }
 
 pub struct CallerVariable<'a> {
-    pub id: UserId,
-    pub email: &'a Email,
+    /// For a session, whoever started it.
+    pub actor: Actor,
+    pub email: Option<&'a Email>,
+    pub agent: Option<&'a str>,
     pub credential_kind: CredentialKind,
 }
 
@@ -96,9 +98,10 @@ pub(super) fn variables(subject: &Subject<'_>) -> Context<'static, 'static> {
         record([("id", &account.id.to_string()), ("label", account.label), ("owner_type", account.owner_type.into())])
     });
     let caller = record([
-        ("type", "user"),
-        ("id", &caller.id.to_string()),
-        ("email", &caller.email.to_string()),
+        ("type", if caller.agent.is_some() { "agent" } else { caller.actor.into() }),
+        ("id", &caller.actor.uuid().to_string()),
+        ("email", caller.email.map_or("", Email::as_str)),
+        ("agent", caller.agent.unwrap_or_default()),
         ("credential_kind", caller.credential_kind.into()),
     ]);
     context.add_variable_from_value("args", object(subject.args));

@@ -1,19 +1,22 @@
 //! The audit feed: one organisation's events, oldest first, filtered and described as they are read.
 
+mod background;
 mod describe;
 mod record;
+mod subject;
 
-use std::collections::HashMap;
-
-use describe::{ACTIVITY_CODES, Description, Subject};
-use domain::call::{CallEvent, Facts, PendingCall};
+use background::{Background, Setting};
+use describe::{ACTIVITY_CODES, Description};
+use domain::assignment::Principal;
+use domain::call::CallEvent;
 use domain::connector::Provider;
 use domain::policy::Glob;
-use domain::{Event, ExecutionId, OrganisationId, Position, ProjectId, Recorded, Refusal, Stamp, Time};
+use domain::{Event, OrganisationId, Position, ProjectId, Recorded, Refusal, SessionId, Time, text};
 pub use record::Record;
-use record::{Actor, Context, Heading, Outbound, Target, Thing};
+use record::{Actor, AiAgent, Context, Grant, Heading, Outbound, Reference, Target, Thing};
 use serde::{Deserialize, Serialize};
 use store::{Log, Rows};
+use subject::Subject;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{Live, Names};
@@ -34,10 +37,11 @@ pub struct Filter {
     /// A glob over `event.code`.
     #[param(value_type = Option<String>)]
     pub code: Option<Glob>,
-    /// A user's id or email address, or `system`.
+    /// An id, email address or name, or `system`. An agent's records also belong to whoever started it.
     pub actor: Option<String>,
     /// A connector's slug or id.
     pub connector: Option<String>,
+    pub session_id: Option<SessionId>,
     /// Included.
     pub from: Option<Time>,
     /// Not included.
@@ -52,12 +56,6 @@ pub struct Page {
     pub next_cursor: Option<String>,
 }
 
-/// The event that opened a call's stream. Later events of the stream do not repeat it.
-struct Opening {
-    facts: Facts,
-    stamp: Stamp,
-}
-
 /// Reads up to `head`, which `live` must have caught up with.
 pub async fn page(
     log: &Log,
@@ -69,14 +67,13 @@ pub async fn page(
     let limit = Some(filter.limit.unwrap_or(DEFAULT_LIMIT)).filter(|limit| (1..=MAX_LIMIT).contains(limit));
     let limit =
         limit.ok_or_else(|| Refusal::invalid("invalid_request", format!("`limit` must be from 1 to {MAX_LIMIT}.")))?;
-    let after = filter.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map_or(Some(0), |cursor| {
-        cursor.parse::<Position>().ok().filter(|position| (0..Position::MAX).contains(position))
-    });
+    let position = |cursor: &str| cursor.parse().ok().filter(|position| (0..Position::MAX).contains(position));
+    let after = filter.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map_or(Some(0), position);
     let mut after = after.ok_or_else(|| {
         Refusal::invalid("invalid_cursor", "`cursor` must be a `next_cursor` or a record's `position`.")
     })?;
     let rows = if ACTIVITY_CODES.iter().any(|code| filter.admits_code(code)) { Rows::All } else { Rows::Control };
-    let (mut events, mut openings) = (Vec::new(), HashMap::new());
+    let (mut events, mut background) = (Vec::new(), Background::default());
     loop {
         let page = log.read(rows, after, head).await?;
         if page.is_empty() {
@@ -84,36 +81,13 @@ pub async fn page(
         }
         for recorded in page {
             after = recorded.position;
-            let opening = opening(log, &recorded, &mut openings).await?;
-            events.extend(filter.record(organisation, &recorded, opening.as_ref(), &live.read().names));
+            let setting = background.of(log, &recorded).await?;
+            events.extend(filter.record(organisation, &recorded, setting, &live.read().names));
             if events.len() == limit {
                 return Ok(Page { events, next_cursor: Some(after.to_string()) });
             }
-            if let (Event::Call(id, event), Some(opening)) = (&recorded.event, opening)
-                && matches!(**event, CallEvent::Started { .. } | CallEvent::Held { .. } | CallEvent::Approved(_))
-            {
-                openings.insert(*id, opening);
-            }
         }
     }
-}
-
-/// It is usually a few events back, and kept in `open` until the call's next event.
-async fn opening(
-    log: &Log,
-    recorded: &Recorded,
-    open: &mut HashMap<ExecutionId, Opening>,
-) -> Result<Option<Opening>, Refusal> {
-    let Event::Call(id, event) = &recorded.event else { return Ok(None) };
-    let kept = open.remove(id);
-    if let Some(facts) = event.facts() {
-        return Ok(Some(Opening { facts: facts.without_arguments(), stamp: recorded.stamp }));
-    }
-    if kept.is_some() {
-        return Ok(kept);
-    }
-    let (call, stamp) = log.load_with_stamp::<PendingCall>(*id).await?;
-    Ok(call.state.facts.zip(stamp).map(|(facts, stamp)| Opening { facts: facts.without_arguments(), stamp }))
 }
 
 impl Filter {
@@ -125,18 +99,14 @@ impl Filter {
         &self,
         organisation: OrganisationId,
         recorded: &Recorded,
-        opening: Option<&Opening>,
+        Setting { facts, by, session }: Setting<'_>,
         names: &Names,
     ) -> Option<Record> {
         let Recorded { position, sequence, stamp, event } = recorded;
-        let facts = opening.map(|opening| &opening.facts);
-        let Description { code, subject, connection, change, extra } = Description::of(event, facts, names)?;
-        let call = if let Event::Call(id, event) = event { Some((*id, &**event)) } else { None };
-        // An outcome is the caller's own call coming to its end.
-        let by = opening
-            .filter(|_| matches!(call, Some((_, CallEvent::Finished(_)))))
-            .map_or(stamp, |opening| &opening.stamp);
-        let email = by.user.and_then(|user| names.users.get(&user));
+        let Description { code, subject, connection, target, grant, change, extra } =
+            Description::of(recorded, facts, session, names)?;
+        let actor = by.actor().map(|actor| actor.principal());
+        let agent = session.filter(|_| by.session.is_some()).map(|(_, terms)| Principal::Agent(terms.agent.clone()));
         let project = subject.project(names);
         let connector = if let Subject::Connector(id) = subject {
             names.connectors.get(&id).map(|names| (id, names))
@@ -144,11 +114,10 @@ impl Filter {
             None
         };
 
-        let is_actor = |wanted: &String| match by.user {
-            Some(user) => {
-                wanted.parse() == Ok(user) || email.is_some_and(|email| email.to_string() == wanted.to_lowercase())
-            }
-            None => wanted == "system",
+        let is_actor = |wanted: &String| {
+            let mut acting = actor.iter().chain(&agent).peekable();
+            acting.peek().is_none() && wanted == "system"
+                || acting.any(|who| who.id() == *wanted || text::folded(names.of(who)) == text::folded(wanted))
         };
         let is_connector = |wanted: &String| {
             facts.is_some_and(|facts| facts.slug == *wanted)
@@ -157,6 +126,7 @@ impl Filter {
         let admitted = self.admits_code(code)
             && subject.concerns(organisation, *position, names)
             && self.project_id.is_none_or(|wanted| project == Some(wanted))
+            && self.session_id.is_none_or(|wanted| session.is_some_and(|(id, _)| id == wanted))
             && self.from.is_none_or(|from| from <= stamp.at)
             && self.to.is_none_or(|to| stamp.at < to)
             && self.actor.as_ref().is_none_or(is_actor)
@@ -165,55 +135,52 @@ impl Filter {
             return None;
         }
 
-        let outbound = connector.zip(facts).filter(|_| matches!(call, Some((_, CallEvent::Started { .. })))).map(
-            |((_, names), facts)| {
-                let kind = if names.provider == Provider::Mcp { "mcp_server" } else { "connector_api" };
-                Outbound {
-                    targets: vec![Target {
-                        thing: Thing::new(kind, &names.origin, names.name_at(*position)),
-                        tool: facts.action.clone(),
-                    }],
-                }
-            },
+        let (thing, someone) = (
+            |subject: Subject<'_>| subject.thing(*position, names),
+            |principal: &Principal| subject::someone(principal, names),
         );
-        let connection =
-            connection.and_then(|id| Some(Thing::new("connection", id, names.connections.get(&id)?.label.as_str())));
-        let decided = call.and_then(|(_, event)| event.facts());
+        let call = if let Event::Call(id, event) = event { Some((*id, event)) } else { None };
+        let dispatched = matches!(call, Some((_, CallEvent::Started { .. })));
+        let outbound = connector.zip(facts).filter(|_| dispatched).map(|((_, connector), facts)| {
+            let kind = if connector.provider == Provider::Mcp { "mcp_server" } else { "connector_api" };
+            let thing = Thing::new(kind, &connector.origin, connector.names.at(*position));
+            Outbound { targets: vec![Target { thing, tool: facts.action.clone() }] }
+        });
+        let connection = connection.and_then(|id| {
+            Some(Thing::new("connection", id, names.connections.get(&id)?.states.at(*position).0.as_str()))
+        });
+        let ai_agent = session.map(|(id, terms)| AiAgent {
+            ai_profile: Thing::new("ai_profile", &terms.agent, &terms.agent),
+            session: thing(Subject::Session(id, terms)),
+            tool: dispatched.then_some("mcp_call_tool"),
+        });
+        let grant = grant.map(|(assigned, role)| Grant {
+            target: connection.clone().unwrap_or_else(|| thing(subject)),
+            grantee: someone(&assigned.principal),
+            role,
+        });
         Some(Record {
             position: *position,
             event: Heading { id: format!("{}.{sequence}", event.stream()), code, time: stamp.at },
-            actor: by.user.map_or(Actor::System, |uid| Actor::User {
-                uid,
-                email_addr: email.cloned(),
+            actor: agent.as_ref().or(actor.as_ref()).map_or(Actor::System { kind: "system" }, |who| Actor::Known {
+                who: someone(who),
                 credential_kind: by.via,
                 credential_uid: by.token,
+                on_behalf_of: actor.as_ref().filter(|_| agent.is_some()).map(someone),
             }),
-            scope: thing(project.map_or(Subject::Organisation(organisation), Subject::Project), *position, names),
-            resource: thing(subject, *position, names).into(),
+            scope: thing(project.map_or(Subject::Organisation(organisation), Subject::Project)),
+            resource: thing(subject).into(),
             context: Context {
                 execution_id: call.map(|(id, _)| id),
+                ai_agent,
                 connection,
-                policy: decided.and_then(|facts| facts.basis),
+                policy: call.and_then(|(_, event)| event.facts()?.basis),
             },
+            references: target.iter().map(|target| Reference { thing: someone(target), relation: "target" }).collect(),
             outbound,
             change,
+            grant,
             extra,
         })
-    }
-}
-
-fn thing(subject: Subject<'_>, position: Position, names: &Names) -> Thing {
-    match subject {
-        Subject::Organisation(id) => {
-            Thing::new("organisation", id, names.organisations.get(&id).map_or("", String::as_str))
-        }
-        Subject::Member(_, id) | Subject::User(id) => {
-            Thing::new("user", id, names.users.get(&id).map(ToString::to_string).unwrap_or_default())
-        }
-        Subject::Token { id, name, .. } => Thing::new("token", id, name),
-        Subject::Project(id) => Thing::new("workspace", id, names.projects.get(&id).map_or("", |(_, name)| name)),
-        Subject::Connector(id) => {
-            Thing::new("agent_connector", id, names.connectors.get(&id).map_or("", |names| names.name_at(position)))
-        }
     }
 }

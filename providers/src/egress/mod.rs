@@ -107,7 +107,7 @@ impl Egress {
                 None => return Err(Failure::of_status(&head, "")),
             }
         }
-        Err(Failure::new(FailureKind::Status, format!("The URL redirects more than {MAX_REDIRECTS} times.")))
+        Err(Failure::too_many_redirects())
     }
 }
 

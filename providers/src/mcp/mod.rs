@@ -3,8 +3,11 @@
 mod peer;
 mod tools;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
+use std::time::Duration;
 
+use domain::call::Ending;
 use domain::catalog::McpServer;
 use domain::{ConnectorId, SecretId, json, text};
 pub(crate) use peer::Peer;
@@ -14,21 +17,37 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 pub(crate) use tools::read_tools;
 
-use crate::{Answer, Failure, FailureKind};
+use crate::{Answer, Failure, FailureKind, within};
 
 const KEPT_SESSIONS: usize = 10_000;
 const ERROR_CHARS: usize = 2000;
 
-/// A session belongs to one credential of one connector, and never serves another.
-pub(crate) struct Sessions(Cache<(ConnectorId, Option<SecretId>), Arc<Session>>);
+/// How servers say that they turned a request away for want of a session.
+const NO_SESSION: [&str; 10] = [
+    "session id",
+    "session-id",
+    "sessionid",
+    "session not found",
+    "session expired",
+    "valid session",
+    "unknown session",
+    "missing session",
+    "no session",
+    "not initialized",
+];
 
-impl Default for Sessions {
-    fn default() -> Self {
-        Self(Cache::new(KEPT_SESSIONS))
-    }
+pub(crate) struct Sessions {
+    /// A session serves one credential of one connector, under the URL and headers that it was opened with.
+    kept: Cache<(ConnectorId, Option<SecretId>, u64), Arc<Session>>,
+    /// Shorter than the call's own, so that a handshake which hangs is not mistaken for a call that may have run.
+    handshake_timeout: Duration,
 }
 
 impl Sessions {
+    pub fn new(handshake_timeout: Duration) -> Self {
+        Self { kept: Cache::new(KEPT_SESSIONS), handshake_timeout }
+    }
+
     pub async fn call_tool(
         &self,
         connector: ConnectorId,
@@ -37,44 +56,52 @@ impl Sessions {
         name: &str,
         arguments: &str,
     ) -> Result<Answer, Failure> {
-        let key = (connector, peer.credential.map(|credential| credential.id));
+        let opened_with = BuildHasherDefault::<DefaultHasher>::new().hash_one((peer.url, &peer.settings.headers));
+        let key = (connector, peer.credential.map(|credential| credential.id), opened_with);
         let name = json::to_string(&name);
         let params = [r#"{"name":"#, &name, r#","arguments":"#, arguments, "}"];
         let first = async {
             match server.filter(|server| !server.keeps_sessions) {
                 Some(server) => Ok(Arc::new(Session { id: None, revision: Some(server.protocol_version.clone()) })),
-                None => handshake(peer).await,
+                None => self.handshake(peer).await,
             }
         };
-        let session = self.0.get_or_insert_async(&key, first).await?;
+        let session = self.kept.get_or_insert_async(&key, first).await?;
         let response = match peer.request(&session, "tools/call", &params).await {
             Err(failure) if is_forgotten(&session, &failure) => {
                 // Concurrent calls all hear of it, and only the first may drop the session, or each would start its own.
-                self.0.remove_if(&key, |kept| Arc::ptr_eq(kept, &session));
-                let session = self.0.get_or_insert_async(&key, handshake(peer)).await?;
-                peer.request(&session, "tools/call", &params).await?
+                self.kept.remove_if(&key, |kept| Arc::ptr_eq(kept, &session));
+                let renewed = self.kept.get_or_insert_async(&key, self.handshake(peer)).await?;
+                // A server that gives out no session cannot have refused the call for want of one.
+                if renewed.id.is_none() && session.id.is_none() {
+                    return Err(failure);
+                }
+                peer.request(&renewed, "tools/call", &params).await?
             }
             response => response?,
         };
         answer(response)
     }
-}
 
-/// However a handshake fails, the tool was not called.
-async fn handshake(peer: &Peer<'_>) -> Result<Arc<Session>, Failure> {
-    Box::pin(peer.handshake()).await.map(Arc::new).map_err(|failure| match failure.kind {
-        FailureKind::Dropped | FailureKind::Malformed => Failure {
-            kind: FailureKind::Unreachable,
-            message: "The MCP handshake failed, so the tool was not called.".into(),
-            ..failure
-        },
-        _ => failure,
-    })
+    /// However a handshake fails, the tool was not called.
+    async fn handshake(&self, peer: &Peer<'_>) -> Result<Arc<Session>, Failure> {
+        Box::pin(within(self.handshake_timeout, peer.handshake())).await.map(Arc::new).map_err(|failure| match failure
+            .kind
+            .ending()
+        {
+            Ending::Unknown => Failure {
+                kind: FailureKind::Unreachable,
+                message: "The MCP handshake failed, so the tool was not called.".into(),
+                ..failure
+            },
+            _ => failure,
+        })
+    }
 }
 
 /// Whether the server turned the request away for want of a session, without running the tool.
 fn is_forgotten(session: &Session, failure: &Failure) -> bool {
-    let names_session = || ["session", "initializ"].iter().any(|word| failure.message.to_lowercase().contains(word));
+    let names_session = || NO_SESSION.iter().any(|phrase| failure.message.to_lowercase().contains(phrase));
     match failure.status {
         Some(404) => session.id.is_some() || names_session(),
         Some(400) => names_session(),

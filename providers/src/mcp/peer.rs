@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
+use domain::Origin;
 use domain::catalog::HttpRequest;
 use domain::connector::Settings;
 use domain::limits::REPLY_BYTES;
@@ -20,7 +21,7 @@ use serde_json::value::RawValue;
 use sse_stream::SseStream;
 
 use crate::credential::{Credential, authorise, redact};
-use crate::egress::Egress;
+use crate::egress::{Egress, MAX_REDIRECTS, redirect};
 use crate::reply::{Content, content_type};
 use crate::{Failure, FailureKind};
 
@@ -126,13 +127,17 @@ impl Peer<'_> {
         headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         headers.extend(session.id.clone().map(|id| (SESSION_ID, id)));
         headers.extend(session.revision.as_ref().and_then(|revision| Some((PROTOCOL_VERSION, revision.parse().ok()?))));
-        self.egress
-            .send(authorise(
-                HttpRequest { method, url: self.url.to_owned(), headers, body },
-                self.settings,
-                self.credential,
-            )?)
-            .await
+        let mut request = HttpRequest { method, url: self.url.to_owned(), headers, body };
+        for _ in 0..MAX_REDIRECTS {
+            let (head, body) = self.egress.send(authorise(request.clone(), self.settings, self.credential)?).await?;
+            // Frameworks answer `/mcp` with a 307 to `/mcp/`. That status says that the request was not carried out.
+            let repeats = matches!(head.status.as_u16(), 307 | 308);
+            match redirect(&head, &request.url).filter(|target| repeats && Origin::of(target).holds(self.url)) {
+                Some(target) => request.url = target.into(),
+                None => return Ok((head, body)),
+            }
+        }
+        Err(Failure::too_many_redirects())
     }
 }
 

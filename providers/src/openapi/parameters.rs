@@ -54,7 +54,11 @@ pub fn read<'a>(
         };
         let style =
             style.unwrap_or(if matches!(place, Place::Query | Place::Cookie) { Style::Form } else { Style::Simple });
-        let shape = schema.filter(|_| style != Style::Json).map_or(Shape::Any, |schema| shape(document, schema, true));
+        let shape = match (style, schema) {
+            (Style::Json | Style::DeepObject, _) => Shape::Any,
+            (_, Some(schema)) => shape(document, schema, &mut 64),
+            (_, None) => Shape::Scalar,
+        };
         let (required, explode) =
             (place == Place::Path || required == Some(true), explode.unwrap_or(style == Style::Form));
         let parameter = Parameter { argument: name.clone(), name, place, required, style, explode, shape };
@@ -136,21 +140,47 @@ fn is_the_gateways(settings: &Settings, place: Place, name: &str) -> bool {
     }
 }
 
-fn shape<'a>(document: &mut Document<'a>, schema: &'a RawValue, outermost: bool) -> Shape {
-    #[derive(Deserialize)]
-    struct Typed<'a> {
-        #[serde(rename = "type")]
-        kind: Value,
-        #[serde(borrow)]
-        items: Option<&'a RawValue>,
+/// `budget` is how many more schemas may be looked at, since they can refer to one another without end.
+fn shape<'a>(document: &mut Document<'a>, schema: &'a RawValue, budget: &mut usize) -> Shape {
+    *budget = budget.saturating_sub(1);
+    let Some(keywords) = document.resolve::<Members>(schema).ok().filter(|_| *budget > 0) else { return Shape::Scalar };
+    let kind = keywords.get("type").and_then(|kind| parse::<Value>(kind).ok()).unwrap_or_default();
+    let mut kinds: Vec<_> =
+        kind.as_array().map_or(std::slice::from_ref(&kind), Vec::as_slice).iter().filter_map(Value::as_str).collect();
+    if kinds.is_empty() {
+        kinds.extend(
+            [("items", "array"), ("properties", "object"), ("additionalProperties", "object")]
+                .iter()
+                .filter(|(sign, _)| keywords.contains_key(*sign))
+                .map(|(_, kind)| *kind),
+        );
     }
-    let Ok(Typed { kind, items }) = document.resolve(schema) else { return Shape::Any };
-    let listed = kind.as_array().map_or(std::slice::from_ref(&kind), Vec::as_slice);
-    match listed.iter().filter_map(Value::as_str).filter(|kind| *kind != "null").collect::<Vec<_>>()[..] {
-        ["string"] => Shape::Text,
-        ["integer" | "number"] => Shape::Number,
-        ["boolean"] => Shape::Flag,
-        ["array"] if outermost => Shape::List(items.map_or(Shape::Any, |items| shape(document, items, false)).into()),
-        _ => Shape::Any,
+    let mut shapes = Vec::new();
+    for kind in &kinds {
+        shapes.push(match *kind {
+            "null" => continue,
+            "string" => Shape::Text,
+            "integer" | "number" => Shape::Number,
+            "boolean" => Shape::Flag,
+            "array" => {
+                Shape::List(keywords.get("items").map_or(Shape::Scalar, |items| shape(document, items, budget)).into())
+            }
+            _ => Shape::Any,
+        });
     }
+    for keyword in ["allOf", "oneOf", "anyOf"].into_iter().filter(|_| kinds.is_empty()) {
+        let parts = keywords.get(keyword).and_then(|parts| parse::<Vec<&RawValue>>(parts).ok()).unwrap_or_default();
+        // A part without a type of its own, such as `null` or a description, says nothing here.
+        shapes
+            .extend(parts.into_iter().map(|part| shape(document, part, budget)).filter(|part| *part != Shape::Scalar));
+    }
+    let either = |a: Shape, b: Shape| match (a, b) {
+        (a, b) if a == b => a,
+        (Shape::Any, _) | (_, Shape::Any) => Shape::Any,
+        (Shape::List(item), single) | (single, Shape::List(item)) => {
+            Shape::List(if *item == single { item } else { Shape::Scalar.into() })
+        }
+        _ => Shape::Scalar,
+    };
+    shapes.into_iter().reduce(either).unwrap_or(Shape::Scalar)
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use batch::{Attempt, Batch, Failure, Head};
-use domain::NodeId;
+use domain::{NodeId, Position};
 pub use heartbeat::BEAT;
 use heartbeat::Heartbeat;
 pub(crate) use heartbeat::Tether;
@@ -46,7 +46,7 @@ enum Sink {
 impl Writer {
     pub async fn start(database: &Database, keys: Arc<Keys>, node: NodeId) -> Result<Arc<Queue>, StoreError> {
         let sink = match &database.0 {
-            Engine::Sqlite { path, .. } => Sink::Sqlite(Sqlite::open(path)?),
+            Engine::Sqlite { scanners, .. } => Sink::Sqlite(Sqlite::open(&scanners.path)?),
             Engine::Postgres { pool, .. } => Sink::Postgres(Postgres::new(pool.connect_options())),
         };
         let (queue, heartbeat, head) = (Queue::new(), Heartbeat::new(node), Head::default());
@@ -69,8 +69,9 @@ impl Writer {
 
     /// Answers these jobs, or adds to `again` those that need another try.
     async fn write(&mut self, jobs: Vec<Job>, closing: bool, again: &mut Vec<Vec<Job>>) {
+        let seen = jobs.iter().filter_map(|job| job.append.fence).max().unwrap_or(0);
         if jobs.iter().any(|job| !job.append.rows.is_empty())
-            && let Err(error) = self.look_at_head().await
+            && let Err(error) = self.look_at_head(seen).await
         {
             return self.fail(Batch { jobs, ..Batch::default() }, Failure { error, in_doubt: false });
         }
@@ -94,19 +95,18 @@ impl Writer {
         stale.into_iter().for_each(|job| job.answer(Err(StoreError::Stale)));
     }
 
-    async fn look_at_head(&mut self) -> Result<(), StoreError> {
-        if Instant::now() >= self.wary_until {
+    /// `seen` is the newest control event that any of the waiting appends was decided on.
+    async fn look_at_head(&mut self, seen: Position) -> Result<(), StoreError> {
+        if Instant::now() >= self.wary_until && seen <= self.head.control {
             return Ok(());
         }
         let head = match &mut self.sink {
             Sink::Sqlite(sqlite) => sqlite.head().await?,
             Sink::Postgres(postgres) => postgres.lock_head().await?,
         };
-        if head.position < self.head.position {
-            // This node's access model rests on events that are gone, as after a restore from backup.
+        if head.position < self.head.position || head.control < seen {
             self.commit(&mut Batch::default()).await.map_err(|failure| failure.error)?;
-            let cause = format!("the log now ends at {}; restart the gateway to go on from there", head.position);
-            return Err(StoreError::Damaged { position: self.head.position, cause });
+            return Err(StoreError::rewound(self.head.position.max(seen)));
         }
         if head != self.head {
             (self.head, self.wary_until) = (head, Instant::now() + WARY);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use sqlx::postgres::PgConnectOptions;
+use sqlx::postgres::{PgConnectOptions, PgDatabaseError, PgSeverity};
 use sqlx::{Connection, Executor, PgConnection};
 use tokio::time::Instant;
 
@@ -11,7 +11,7 @@ use super::batch::{Attempt, Batch, Failure, Head, SELECT_HEAD};
 use crate::StoreError;
 use crate::append::Value;
 use crate::chain::Row;
-use crate::database::{connect_postgres, patiently};
+use crate::database::{PATIENCE, connect_postgres, patiently};
 
 /// A connection that has been quiet for this long is tested before it is trusted with a batch.
 const QUIET: Duration = Duration::from_secs(1);
@@ -48,11 +48,18 @@ impl Postgres {
 
     pub async fn commit(&mut self, batch: &Batch) -> Result<Attempt, Failure> {
         let mut session = self.session().await.map_err(|error| Failure { error, in_doubt: false })?;
-        let attempt = patiently(session.transact(batch)).await;
-        if attempt.is_ok() || attempt == Err(StoreError::Conflict) && patiently(session.end("ROLLBACK")).await.is_ok() {
+        let attempt = tokio::time::timeout(PATIENCE, session.transact(batch)).await;
+        let attempt = attempt.map_err(|late| Failure { error: late.into(), in_doubt: true })?;
+        // After a plain error the server has rolled back, and is still there. After anything else, nobody knows.
+        let severity = attempt
+            .as_ref()
+            .err()
+            .and_then(|error| Some(error.as_database_error()?.try_downcast_ref::<PgDatabaseError>()?.severity()));
+        let refused = severity == Some(PgSeverity::Error);
+        if attempt.is_ok() || refused && patiently(session.end("ROLLBACK")).await.is_ok() {
             self.session = Some(Session { used: Instant::now(), ..session });
         }
-        attempt.map_err(|error| Failure { in_doubt: error != StoreError::Conflict, error })
+        attempt.map_err(|error| Failure { error: error.into(), in_doubt: !refused })
     }
 
     pub fn holds_lock(&self) -> bool {
