@@ -6,33 +6,12 @@ use beeuni_tests::{Answer, App, Engine, SECRET, node_folder, text};
 use serde_json::{Value, json};
 
 use crate::load::Load;
-use crate::median;
 use crate::peers::MARKER;
-
-/// Each row's milliseconds, for one engine.
-#[derive(Default)]
-struct Timings(Vec<(String, f64)>);
-
-impl Timings {
-    /// The median of as many runs as fit in a third of a second, and of at least three.
-    async fn time<T>(&mut self, name: impl Into<String>, mut work: impl AsyncFnMut() -> T) {
-        let (began, mut runs) = (Instant::now(), Vec::new());
-        while runs.len() < 3 || began.elapsed() < Duration::from_millis(333) {
-            let start = Instant::now();
-            let result = work().await;
-            runs.push(start.elapsed().as_secs_f64() * 1e3);
-            drop(result);
-        }
-        self.0.push((name.into(), median(runs)));
-    }
-}
+use crate::timings::{Timings, fetch};
 
 pub async fn report(engines: [Engine; 2]) {
     let (first, second) = (measure(engines[0]).await, measure(engines[1]).await);
-    println!("| Feature | {:?}, ms | {:?}, ms |\n|---|--:|--:|", engines[0], engines[1]);
-    for ((name, first), (_, second)) in first.0.iter().zip(second.0) {
-        println!("| {name} | {first:.1} | {second:.1} |");
-    }
+    Timings::print([&format!("{:?}, ms", engines[0]), &format!("{:?}, ms", engines[1])], [&first, &second]);
 }
 
 async fn measure(engine: Engine) -> Timings {
@@ -43,11 +22,6 @@ async fn measure(engine: Engine) -> Timings {
     approvals(&app, &mut timings).await;
     history(&mut app, &mut timings).await;
     timings
-}
-
-/// Checks the status without the cost of parsing the body.
-async fn fetch(client: &beeuni_tests::Client, path: &str) {
-    assert_eq!(client.get(path).await.status, 200, "{path}");
 }
 
 async fn catalogues(app: &App, timings: &mut Timings) {

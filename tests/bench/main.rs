@@ -1,9 +1,12 @@
 //! The benchmark. `scripts/bench` runs it, and `docs/performance.md` gives its method and figures.
 
+mod company;
 mod features;
 mod load;
 mod peers;
+mod scale;
 mod throughput;
+mod timings;
 
 use std::time::Duration;
 
@@ -29,17 +32,22 @@ struct Options {
 enum Part {
     Throughput,
     Features,
+    Scale,
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let Options { part, connections, seconds, rounds } = Options::parse();
     let engines = [Engine::Sqlite, Engine::Postgres];
-    if part != Some(Part::Features) {
-        throughput::report(engines, connections, Duration::from_secs(seconds), rounds).await;
+    let (wants, duration) = (|wanted| part.is_none_or(|part| part == wanted), Duration::from_secs(seconds));
+    if wants(Part::Throughput) {
+        throughput::report(engines, connections, duration, rounds).await;
     }
-    if part != Some(Part::Throughput) {
+    if wants(Part::Features) {
         features::report(engines).await;
+    }
+    if wants(Part::Scale) {
+        scale::report(engines, connections, duration, rounds).await;
     }
 }
 

@@ -1,31 +1,9 @@
 // A person in Chromium, beside an agent that calls the API. Takes the set-up link and a manifest.
-// With SCREENSHOTS set to a folder, it saves a picture of each page there.
 import assert from "node:assert/strict";
-import { execSync } from "node:child_process";
-import { chromium } from "playwright-core";
+import { close, look, page, submit } from "./chromium.mjs";
 
 const [link, manifest] = process.argv.slice(2);
 const { origin } = new URL(link);
-const executablePath =
-  process.env.CHROMIUM ??
-  execSync("command -v chromium || command -v chromium-browser || command -v google-chrome").toString().trim();
-const browser = await chromium.launch({ executablePath, args: ["--disable-background-networking", "--disable-quic"] });
-const page = await browser.newPage({ viewport: { width: 390, height: 800 } });
-const complaints = [];
-page.on("dialog", (dialog) => complaints.push(dialog.message()));
-page.on("request", (request) => request.url().startsWith(origin) || complaints.push(request.url()));
-page.on("console", (message) => /Content Security Policy/.test(message.text()) && complaints.push(message.text()));
-
-async function look(name) {
-  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} fits a phone`);
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png`, fullPage: true });
-}
-
-async function submit(button, fields = {}) {
-  for (const [label, value] of Object.entries(fields)) await page.getByLabel(label).fill(value);
-  await Promise.all([page.waitForEvent("load"), page.getByRole("button", { name: button }).click()]);
-}
-
 const login = { Email: "owner@example.com", Password: "長くて覚えやすい合い言葉です。" };
 await page.goto(link);
 await look("setup");
@@ -83,5 +61,4 @@ await submit("Deny", { "Note to the agent": "Ask finance first.\n二行目" });
 await look("denied");
 assert.equal((await send({ to: ["everyone@example.com"] })).note, "Ask finance first.\n二行目");
 
-assert.deepEqual(complaints, []);
-await browser.close();
+await close(origin);

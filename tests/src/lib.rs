@@ -3,6 +3,7 @@
 mod app;
 mod client;
 mod database;
+mod people;
 mod process;
 mod relay;
 mod upstream;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 pub use app::{App, EMAIL, PASSWORD, SECRET, operation};
 pub use client::{Client, Reply};
 pub use database::{Engine, Storage};
+pub use people::{Person, principal};
 pub use process::{Finished, Server, binary, node_folder};
 pub use relay::Relay;
 pub use upstream::{Answer, Seen, Upstream};
@@ -35,6 +37,7 @@ pub fn column(items: &serde_json::Value, pointer: &str) -> Vec<String> {
     items.as_array().unwrap_or_else(|| panic!("not an array: {items}")).iter().map(text).collect()
 }
 
+#[track_caller]
 pub fn text(value: &serde_json::Value) -> String {
     value.as_str().unwrap_or_else(|| panic!("not a string: {value}")).to_owned()
 }

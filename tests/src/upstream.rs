@@ -116,12 +116,16 @@ impl Upstream {
         self.state.lock().seen.clone()
     }
 
+    pub fn count(&self) -> usize {
+        self.state.lock().seen.len()
+    }
+
     pub fn last(&self) -> Seen {
-        self.seen().pop().expect("nothing reached the upstream")
+        self.state.lock().seen.last().cloned().expect("nothing reached the upstream")
     }
 
     pub async fn await_requests(&self, count: usize) {
-        crate::eventually(async || (self.state.lock().seen.len() >= count).then_some(())).await;
+        crate::eventually(async || (self.count() >= count).then_some(())).await;
     }
 
     async fn listen(tls: Option<TlsAcceptor>) -> Self {

@@ -5,12 +5,14 @@ mod aggregates;
 mod approvals;
 mod audit;
 mod bad_input;
+mod callbacks;
 mod calls;
 mod cli;
 mod connectors;
 mod deadlines;
 mod egress;
 mod faults;
+mod histories;
 mod identity;
 mod leaks;
 mod log;
@@ -19,9 +21,11 @@ mod mcp_server;
 mod mcp_upstream;
 mod openapi;
 mod pages;
+mod people;
 mod policy;
 mod real_world;
 mod routes;
+mod sharing;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -58,7 +58,7 @@ async fn every_parameter_style_is_written_as_openapi_defines_it() {
     for (place, style, value, expected) in cases {
         let path = if place == "path" { "/p/{v}" } else { "/p" };
         app.import(
-            json!({"paths": {path: {"get": operation("go", json!([parameter("v", place, json!({}), style)]), None)}}}),
+            json!({"paths": {path: {"get": operation("go", json!([parameter("v", place, json!({"type": ["array", "object", "integer", "string"]}), style)]), None)}}}),
             json!({}),
         )
         .await;

@@ -65,3 +65,21 @@ async fn signing_in_never_leads_to_another_site() {
         );
     }
 }
+
+#[tokio::test]
+async fn people_join_link_and_sign_in_through_an_openid_provider() {
+    let mut app = App::start(Engine::Sqlite).await;
+    let node = |words: &[&str]| {
+        let mut command = Command::new("node");
+        command.current_dir(node_folder()).args(words);
+        command
+    };
+    let redirect = format!("{}/sign-in/oidc/callback", app.server.origin);
+    let provider = Server::start(&mut node(&["oidc-provider.mjs", &redirect]), app.storage.folder()).await;
+    app.server.stop().await;
+    let flags = [&App::FLAGS[..], &["--oidc-issuer", &provider.origin, "--oidc-client-id", "beeuni"]].concat();
+    app.resume(&flags, &[("BEEUNI_OIDC_CLIENT_SECRET", "a secret: of+the/client")]).await;
+    let invite = format!("{}/invite?token={}", app.server.origin, app.invite("newcomer@example.com", "member").await);
+    let browsed = Finished::run(&mut node(&["single-sign-on.mjs", &invite, &provider.origin, PASSWORD]), "").await;
+    assert_eq!(browsed.code, 0, "{}\n{}\n{}", browsed.stderr, app.server.output(), provider.output());
+}

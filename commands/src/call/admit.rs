@@ -14,6 +14,10 @@ use store::{Append, InFlight, Loaded, Purpose, Sealer, StoreError};
 use super::{Call, CallResult, Denied};
 use crate::{Gateway, new_id};
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "it is returned once and never stored, so a box would only add an allocation"
+)]
 pub(super) enum Admitted {
     Cleared(Cleared),
     /// Denied or held, and on record as such.
