@@ -1,6 +1,6 @@
 //! How long each feature takes through each door, on a small and a large input. Each request opens a new connection.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use beeuni_tests::{Answer, App, Engine, SECRET, node_folder, text};
 use serde_json::{Value, json};

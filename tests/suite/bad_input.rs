@@ -15,7 +15,8 @@ fn nested(depth: usize) -> String {
 async fn it_is_refused_with_its_cause() {
     let app = App::with_crm(Engine::Sqlite, json!({})).await;
     let (before, call) = (app.audit("*").await, app.c("/call"));
-    let cases: [(Vec<u8>, u16, &str, &str); 11] = [
+    let cases: [(Vec<u8>, u16, &str, &str); 12] = [
+        (call_with(r#"{"$serde_json::private::Number": "1"}"#).into(), 400, "invalid_request", "$serde_json"),
         ("".into(), 400, "invalid_json", "EOF"),
         ("{\n  \"connector\": crm".into(), 400, "invalid_json", "line 2"),
         (r#"{"connector": "crm"}"#.into(), 400, "invalid_request", "`action`"),

@@ -75,3 +75,12 @@ async fn a_connect_link_makes_one_new_account_and_reports_its_label() {
     let message = verified(&started["callback_secret"], &receiver.last()).await;
     assert_eq!([&link["account"]["label"], &message["data"]["account"]["label"]], ["Work"; 2]);
 }
+
+#[tokio::test]
+async fn a_shared_session_is_offered_a_shared_account() {
+    let app = sensitive_crm(Engine::Sqlite).await;
+    let (_, agent) = app.session(&app.api, json!({"agent": "helper", "visibility": "project"})).await;
+    let denial = app.call_as(&agent, "crm.get_contact", json!({"id": "1"}), json!({})).await.is(403);
+    let link = agent.get(&app.c(&format!("/connect-links/{}", text(&denial["connect_link_id"])))).await.ok();
+    assert_eq!(link["owner_type"], "project");
+}

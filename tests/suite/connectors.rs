@@ -131,3 +131,11 @@ async fn nobody_is_asked_for_a_credential_while_its_destination_is_unknown() {
     app.api.post(&app.p("/connections"), account).await.refused(409, "endpoint_unknown");
     assert!(text(&app.get_contact("1").await.denied(404, "action_not_found")["hint"]).contains("status 404"));
 }
+
+#[tokio::test]
+async fn a_catalogue_does_not_outlive_its_source() {
+    let app = App::with_crm(Engine::Sqlite, json!({})).await;
+    let spec = app.upstream.serve("/other.json", "<html>maintenance</html>");
+    assert_eq!(app.apply(json!({"connectors": [app.crm(json!({"spec": spec}))]})).await[0]["actions"], 0);
+    assert!(app.get_contact("1").await.status >= 400 && app.upstream.count() == 0);
+}

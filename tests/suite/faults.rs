@@ -32,8 +32,7 @@ async fn after_a_kill_under_load_every_request_is_on_record_and_gets_an_ending(e
         app.upstream.await_requests(200).await;
         app.server.kill().await;
     };
-    let (answered, ()) =
-        tokio::join!(join_all(["stalled", "1", "2", "3", "4", "5", "6", "7"].map(|id| work(id))), kill);
+    let (answered, ()) = tokio::join!(join_all(["stalled", "1", "2", "3", "4", "5", "6", "7"].map(work)), kill);
     app.resume(&App::FLAGS, &[]).await;
 
     let started: HashSet<_> =

@@ -121,3 +121,20 @@ async fn a_write_is_repeated_only_where_its_redirect_says_that_it_did_not_run() 
         assert_eq!((followed, reply.status == 200), (expected, expected.is_some()), "{status}");
     }
 }
+
+#[tokio::test]
+async fn a_key_in_the_user_half_of_a_basic_login_is_redacted() {
+    let app = App::start(Engine::Sqlite).await;
+    app.apply(json!({"connectors": [app.crm(json!({"auth": {"type": "basic"}}))]})).await;
+    app.connect("crm", "Shared", &format!("{SECRET}:x")).await;
+    app.upstream.on("/v2/contacts/1", |_| Answer::json(200, json!([SECRET, "example"])));
+    assert_eq!(app.get_contact("1").await.ok()["data"], json!(["[redacted]", "example"]));
+}
+
+#[tokio::test]
+async fn a_write_whose_result_cannot_be_fetched_has_an_unknown_outcome() {
+    let app = App::with_crm(Engine::Sqlite, json!({})).await;
+    app.upstream.on("/v2/emails", |_| Answer::redirect(303, "/v2/next"));
+    app.upstream.on("/v2/next", |_| Answer::json(404, json!({})));
+    app.call("crm.send_email", json!({"body": {}})).await.failed(500, "upstream_outcome_unknown");
+}

@@ -111,7 +111,7 @@ async fn positions_follow_commit_order_across_nodes(engine: Engine) {
         }
         seen
     };
-    let (acknowledged, seen) = tokio::join!(join_all(nodes.iter().cycle().take(12).map(|log| write(log))), tail);
+    let (acknowledged, seen) = tokio::join!(join_all(nodes.iter().cycle().take(12).map(write)), tail);
     let mut acknowledged = acknowledged.concat();
     acknowledged.sort();
     assert_eq!(acknowledged, Vec::from_iter(1..=300));

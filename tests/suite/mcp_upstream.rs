@@ -147,3 +147,13 @@ async fn a_call_that_gets_no_answer_is_never_sent_again() {
         assert_eq!(app.upstream.seen().len(), before + 1, "{code}");
     }
 }
+
+#[tokio::test]
+async fn a_server_may_redirect_to_its_own_trailing_slash() {
+    let app = App::start(Engine::Sqlite).await;
+    app.upstream.on("/mcp", |_| Answer::redirect(307, "/mcp/"));
+    app.upstream.on("/mcp/", plain);
+    declare(&app, json!(null)).await;
+    app.call("docs.echo", json!({"say": 1})).await.ok();
+    assert_eq!(app.upstream.last().json()["params"]["arguments"], json!({"say": 1}));
+}

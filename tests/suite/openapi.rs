@@ -238,3 +238,31 @@ async fn a_description_may_be_yaml_saved_on_windows_behind_a_redirect() {
     let swagger = app.import(json!({"openapi": null, "swagger": "2.0"}), json!({})).await;
     assert!(text(&swagger["error"]["message"]).contains("not OpenAPI 3"));
 }
+
+#[tokio::test]
+async fn no_value_turns_a_call_into_another_request() {
+    let app = App::start(Engine::Sqlite).await;
+    let parameters = json!([
+        parameter("id", "path", json!({"type": "string"}), None),
+        parameter("untyped", "query", json!({}), None),
+        parameter("filter", "query", json!({"type": "object"}), Some(("deepObject", true))),
+        parameter("tenant", "header", json!({"type": "string"}), None),
+    ]);
+    let paths = json!({
+        "/users/{id}": {"get": operation("get_user", parameters, None)},
+        "/users/export": {"get": operation("export", json!([]), None)},
+    });
+    app.import(json!({"paths": paths}), json!({})).await;
+    for args in [
+        json!({"id": "export"}),
+        json!({"id": "Export"}),
+        json!({"id": "1", "untyped": {"admin": true}}),
+        json!({"id": "1", "filter": {"a][role": "admin"}}),
+        json!({"id": "1", "tenant": " other"}),
+        json!({"id": "1", "filter": {"k".repeat(100_000): vec![0; 100_000]}}),
+    ] {
+        app.call("api.get_user", args).await.denied(400, "invalid_arguments");
+    }
+    assert_eq!(app.upstream.count(), 0);
+    app.call("api.get_user", json!({"id": "exports", "untyped": 1})).await.ok();
+}

@@ -118,10 +118,11 @@ async fn the_command_line_manages_people_and_access() {
         access grant --group 営業 --role member; access grant --service-account ci --connector crm; access grant --user nobody@example.com
         connectors connections add crm Sales team --group 営業; connectors connections share {account} --agent helper
         connectors connections rename {account} Ours; connectors connections default {account}; connectors connections ls
-        access ls; access who {account}; access what --user member@example.com; access revoke --service-account ci --connector crm
+        access ls; access who {account}; access what --user member@example.com
         connectors connect crm --label Work; sessions ls; sessions scope {session} --bind crm={account}; review; review show {call}
-        sessions rm {session}; connectors connections rm {account} --yes; members rm member@example.com --yes; projects new Second; projects ls",
-        session = text(&session["session_id"]),
+        sessions rm {session}; connectors connections rm {account}; members rm member@example.com
+        access revoke {everyones}; projects ls; projects new Second",
+        session = text(&session["session_id"]), everyones = text(&app.assignments().await[0]["assignment_id"]),
     );
     let mut transcript = String::new();
     for line in script.split([';', '\n']).map(str::trim) {

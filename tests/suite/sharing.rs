@@ -99,6 +99,8 @@ async fn losing_a_connector_by_any_route_erases_private_accounts(engine: Engine)
     let everyones = app.assignments().await.remove(0);
     app.revoke(&everyones).await.ok();
     let connector = text(&everyones["object_id"]);
+    // The first call stores the day's key for arguments.
+    app.reach(&app.api, None).await.unwrap_err();
     let secrets = async || app.storage.number("SELECT count(*) FROM vault").await;
     for route in ["grant", "membership", "group", "project", "organisation"] {
         let person = app.person(route).await;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use domain::access::{Decided, Decision, Denial, Need, Permit, Reason};
 use domain::call::{Arguments, CallCommand, Facts, PendingCall};
 use domain::connect_link::{ConnectLink, LINK_LASTS, LinkCommand, Offer};
-use domain::connection::OwnerType;
 use domain::limits::KEPT_ARGUMENT_BYTES;
 use domain::{ExecutionId, Position, Refusal, Stamp, Time, json};
 use providers::Credential;
@@ -109,17 +108,9 @@ impl Entry<'_> {
         append.execute(&mut stream, command, &self.stamp).await?;
         let Call { caller, project, request, .. } = self.call;
         let mut link = None;
-        if let Some(connector) = self.decided.connectable {
+        if let Some((connector, owner_type)) = self.decided.connectable {
             let (requester, session, expires_at) = (caller.actor(), caller.session(), self.stamp.at + LINK_LASTS);
-            let offer = Offer {
-                project: *project,
-                connector,
-                requester,
-                session,
-                owner_type: OwnerType::Member,
-                label: None,
-                expires_at,
-            };
+            let offer = Offer { project: *project, connector, requester, session, owner_type, label: None, expires_at };
             append
                 .execute(
                     &mut Loaded::<ConnectLink>::new(*link.insert(new_id())),

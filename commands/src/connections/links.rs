@@ -17,7 +17,7 @@ use crate::Gateway;
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewLink {
-    /// `member` if left out. Only a manager, or a manager's agent, can ask for `project`.
+    /// If left out, `member` where the caller can use a private account. Only a manager, or a manager's agent, can ask for `project`.
     pub owner_type: Option<OwnerType>,
     pub label: Option<String>,
 }
@@ -30,11 +30,11 @@ impl Gateway {
         slug: &str,
         request: NewLink,
     ) -> Result<LinkView, Refusal> {
-        let owner_type = request.owner_type.unwrap_or(OwnerType::Member);
         let id = self.change_project(caller, project, Need::Execute, |scope, plan| {
             let connector = scope.visible_connector(slug)?;
             credential::destinations(&connector)?;
-            if owner_type == OwnerType::Project {
+            let owner_type = request.owner_type.unwrap_or_else(|| scope.nearest_owner());
+            if request.owner_type == Some(OwnerType::Project) {
                 scope.require_manager()?;
             }
             let (label, expires_at) = (request.label.as_deref().map(Label::parse).transpose()?, plan.now + LINK_LASTS);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Actor, ConnectorRef, Standing};
 use crate::assignment::{Object, Principal};
-use crate::connection::{Account, Owner};
+use crate::connection::{Account, Owner, OwnerType};
 use crate::session::Visibility;
 use crate::{ConnectionId, text};
 
@@ -121,6 +121,11 @@ impl<'a> Standing<'a> {
 
     pub(super) fn usable(&self, connector: &ConnectorRef<'_>, id: ConnectionId) -> Option<AccountRef<'a>> {
         self.account(id).filter(|found| found.account.connector == connector.id && self.reaches(*found).is_some())
+    }
+
+    /// The least shared kind of account that can be used from here.
+    pub fn nearest_owner(&self) -> OwnerType {
+        self.own().unwrap_or(Owner::Project).kind()
     }
 
     /// Whose private accounts are within reach.

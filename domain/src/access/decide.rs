@@ -4,6 +4,7 @@ use super::{
     AccountRef, ConnectorRef, CredentialPermit, Denial, Hold, NoAccount, Permit, ProjectScope, Reason, Request,
 };
 use crate::catalog::{Action, Binding, Catalog};
+use crate::connection::OwnerType;
 use crate::connector::{CatalogError, Declared};
 use crate::json::{self, Object};
 use crate::policy::{self, AccountVariable, Basis, CallerVariable, Judgement, Subject, Verdict};
@@ -34,8 +35,8 @@ pub struct Decided {
     pub connector: Option<ConnectorId>,
     pub connection: Option<ConnectionId>,
     pub basis: Option<Basis>,
-    /// The connector, if the call was denied for want of any account, and a person could add one.
-    pub connectable: Option<ConnectorId>,
+    /// The connector, if the call was denied for want of any account, and the kind of account that would help.
+    pub connectable: Option<(ConnectorId, OwnerType)>,
 }
 
 impl<'a> ProjectScope<'a> {
@@ -46,8 +47,10 @@ impl<'a> ProjectScope<'a> {
         if let Decision::Deny(Denial { reason: Reason::ConnectorNotConnected, available_accounts, .. }) = &decision
             && available_accounts.as_ref().is_none_or(Vec::is_empty)
         {
-            decided.connectable =
-                self.connector(&request.connector).filter(ConnectorRef::needs_account).map(|connector| connector.id);
+            decided.connectable = self
+                .connector(&request.connector)
+                .filter(ConnectorRef::needs_account)
+                .map(|connector| (connector.id, self.nearest_owner()));
         }
         (decision, decided)
     }

@@ -128,7 +128,7 @@ impl Peer<'_> {
         headers.extend(session.id.clone().map(|id| (SESSION_ID, id)));
         headers.extend(session.revision.as_ref().and_then(|revision| Some((PROTOCOL_VERSION, revision.parse().ok()?))));
         let mut request = HttpRequest { method, url: self.url.to_owned(), headers, body };
-        for _ in 0..MAX_REDIRECTS {
+        for _ in 0..=MAX_REDIRECTS {
             let (head, body) = self.egress.send(authorise(request.clone(), self.settings, self.credential)?).await?;
             // Frameworks answer `/mcp` with a 307 to `/mcp/`. That status says that the request was not carried out.
             let repeats = matches!(head.status.as_u16(), 307 | 308);
