@@ -132,13 +132,16 @@ pub(crate) async fn connect_postgres(options: &PgConnectOptions) -> Result<PgCon
 }
 
 /// Whatever the server's defaults are: commits wait for the disk, a node that vanishes cannot keep the log's lock,
-/// and a plan cached while a table was tiny does not scan it once it is large.
+/// and every query walks an index in order. With missing or old statistics, other plans read the rest of a table for each page.
 async fn prepare_session(connection: &mut PgConnection) -> Result<(), sqlx::Error> {
     let settings = "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply';
         SET default_transaction_isolation = 'read committed';
         SET idle_in_transaction_session_timeout = '5s';
         SET client_min_messages = warning;
         SET enable_seqscan = off;
+        SET enable_bitmapscan = off;
+        SET enable_mergejoin = off;
+        SET enable_hashjoin = off;
         SET jit = off";
     connection.execute(settings).await.map(drop)
 }

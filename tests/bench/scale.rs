@@ -62,10 +62,10 @@ async fn company(engine: Engine, size: Size, upstream: &str) -> (App, Person, Ti
     }
     timings.note("Start-up, ms", format!("{:.0}", median(starts)));
     timings.note("Resident after it, MB", format!("{:.0}", peak_megabytes(app.server.pid())));
-    let list = app.c("/connectors/crm/accounts");
-    let account = column(&app.api.get(&list).await.ok()["accounts"], "/connection_id").remove(0);
+    let list = app.p("/connections");
+    let account = column(&app.api.get(&list).await.ok()["connections"], "/connection_id").remove(0);
     for (name, who, path) in [
-        ("A member's account list, ms", &member.api, list.clone()),
+        ("A member's account list, ms", &member.api, app.c("/connectors/crm/accounts")),
         ("A manager's account list, a full page, ms", &app.api, list),
         ("What a member can use, ms", &member.api, app.p("/access")),
         ("Who can use an account, ms", &app.api, app.p(&format!("/connections/{account}/who-can-use"))),
