@@ -42,7 +42,15 @@ impl Apply {
                     view.status == ConnectorStatus::Error
                         && view.error.as_ref().is_some_and(|error| error.code != "connector_suspended")
                 };
-                Ok(if applied.list.connectors.iter().any(unread) { Exit::Failure } else { Exit::Success })
+                let mut exit = Exit::Success;
+                for view in applied.list.connectors.iter().filter(|view| unread(view)) {
+                    remark(format_args!(
+                        "error: the manifest is applied, but the actions of `{}` could not be read",
+                        view.slug
+                    ));
+                    exit = Exit::Failure;
+                }
+                Ok(exit)
             }
             Err(error) => {
                 let problems = error
