@@ -1,10 +1,10 @@
-//! What time does to held calls, tokens and the sign-in throttle. The gateway runs in this process, on a clock that tests move.
+//! What time does to held calls, tokens, links, invites, sessions and the sign-in throttle. The gateway runs in this process, on a clock that tests move.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
-use beeuni_tests::{App, EMAIL, Engine, PASSWORD, column, on_both_engines};
+use beeuni_tests::{App, EMAIL, Engine, PASSWORD, column, on_both_engines, text};
 use commands::{Call, CallResult, Clock, Gateway, Links, NewToken, hash_token};
 use domain::access::{CallRequest, Caller, Presented};
 use domain::call::{Choice, Status};
@@ -13,7 +13,11 @@ use providers::Outbound;
 use providers::egress::Guard;
 use serde_json::json;
 
-on_both_engines!(requests_and_decisions_expire, tokens_and_sign_ins_expire_and_are_forgotten);
+on_both_engines!(
+    requests_and_decisions_expire,
+    tokens_and_sign_ins_expire_and_are_forgotten,
+    links_invites_and_sessions_expire
+);
 
 const HERE: std::net::IpAddr = std::net::IpAddr::V4(std::net::Ipv4Addr::LOCALHOST);
 
@@ -143,4 +147,35 @@ async fn guessing_is_throttled_without_locking_the_owner_out_elsewhere() {
     }
     travel.pass(1);
     assert_eq!(attempt(PASSWORD, "2001:db8::6").await, None);
+}
+
+async fn links_invites_and_sessions_expire(engine: Engine) {
+    const DAY: i64 = 24 * 60;
+    let travel = Travel::start(engine).await;
+    let (app, gateway) = (&travel.app, &travel.gateway);
+    app.apply(json!({"connectors": [app.crm(json!({}))], "agents": {"helper": {"connectors": "all"}}})).await;
+    let link = text(&app.api.post(&app.c("/connectors/crm/connect-links"), json!({})).await.ok()["link_id"]);
+    let invite = app.invite("new@example.com", "member").await;
+    let (session, _) = app.session(&app.api, json!({"agent": "helper"})).await;
+    let identify = async |token: &str| gateway.identify(Presented::Bearer(hash_token(token))).await;
+    let owner = identify(&app.token).await.unwrap();
+    // No background work runs here: the deadlines hold without it.
+    for (minutes, expected) in [
+        (DAY - 1, [true, true, true]),
+        (2, [false, true, true]),
+        (6 * DAY, [false, false, true]),
+        (23 * DAY, [false, false, false]),
+    ] {
+        travel.pass(minutes);
+        let link = gateway.link(&owner, travel.project, link.parse().unwrap()).await.unwrap();
+        let agent = async { gateway.me(&identify(&text(&session["token"])).await?).await };
+        assert_eq!(
+            [json!(link.status) == "pending", gateway.preview_invite(&invite).await.is_ok(), agent.await.is_ok()],
+            expected
+        );
+    }
+    gateway.expire_due().await.unwrap();
+    for code in ["invite.expire", "session.expire"] {
+        assert_eq!(column(&app.audit(code).await, "/actor/type"), ["system"], "{code}");
+    }
 }
