@@ -3,7 +3,7 @@
 use domain::access::{AccountRef, ConnectorRef, ProjectScope};
 use domain::assignment::Object;
 use domain::connection::{Label, Owner, OwnerType};
-use domain::{AssignmentId, ConnectionId, Refusal};
+use domain::{AssignmentId, ConnectionId, Refusal, UserId};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -24,6 +24,8 @@ pub struct AccountUsed {
 pub struct ConnectionView {
     #[serde(flatten)]
     pub account: AccountUsed,
+    /// The person whose private account it is. Null for a shared one.
+    pub owner_id: Option<UserId>,
     pub connector: String,
     pub is_default: bool,
     /// The login that the provider reports. A key or token reports none.
@@ -118,6 +120,7 @@ pub fn connection(scope: &ProjectScope<'_>, names: &Names, id: ConnectionId) -> 
         || shared_with.iter().any(|share| share.principal.principal_type == domain::assignment::PrincipalType::Project);
     Some(ConnectionView {
         account: found.into(),
+        owner_id: found.account.owner.member(),
         connector: connector.declared.declaration.slug.clone(),
         is_default: found.account.is_default,
         connected_as: None,

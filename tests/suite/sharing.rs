@@ -81,6 +81,7 @@ async fn sharing_a_private_account_is_one_step(engine: Engine) {
         let principals = Vec::from_iter(people.iter().map(|person| principal("user", person)));
         app.api.post(&format!("{path}/share"), json!({"principals": principals})).await
     };
+    assert_eq!(app.api.get(&path).await.ok()["owner_id"], app.user);
     let before = app.audit("*").await;
     assert!(share(&[&friend.id, "nobody@example.com"]).await.status >= 400);
     assert_eq!(app.audit("*").await, before, "a share that fails changes nothing");
@@ -91,6 +92,7 @@ async fn sharing_a_private_account_is_one_step(engine: Engine) {
     app.api.delete(&app.a(&format!("/members/{}", friend.id))).await.ok();
     assert!(app.reach(&other.api, Some("mine")).await.is_err());
     let view = app.api.get(&path).await.ok();
+    assert_eq!(view.get("owner_id"), Some(&Value::Null));
     assert_eq!((&view["everyone"], &view["shared_with"], &view["usable"]), (&json!(false), &json!([]), &json!(false)));
 }
 
@@ -145,4 +147,18 @@ async fn a_session_with_a_bound_private_account_cannot_be_shared() {
     assert_eq!(app.reach(&agent, None).await.unwrap(), "everyone");
     app.api.delete(&path).await.ok();
     agent.get("/v1/me").await.is(401);
+}
+
+#[tokio::test]
+async fn an_agents_grant_follows_the_manifest_from_the_next_call() {
+    let app = with_agents(Engine::Sqlite).await;
+    added(&app, &app.api, "everyone", Some(&[])).await;
+    let (_, agent) = app.session(&app.api, json!({"agent": "helper"})).await;
+    assert_eq!(app.reach(&agent, None).await.unwrap(), "everyone");
+    let connectors = [app.crm(json!({})), app.crm(json!({"slug": "other"}))];
+    app.apply(json!({"connectors": connectors, "agents": {"helper": {"connectors": ["other"]}}})).await;
+    let reply = app.call_as(&agent, "crm.get_contact", json!({"id": "1"}), json!({})).await;
+    let denial = reply.denied(403, "connector_not_assigned");
+    let fields = ["agent", "granted", "manifest_revision", "manifest_commit"].map(|field| denial.get(field).unwrap());
+    assert_eq!(json!(fields), json!(["helper", ["other"], 2, null]));
 }
